@@ -13,8 +13,10 @@ from numba.extending import register_jitable
 
 from lsbook import tolerances
 
-# The user's data may be C-ordered, Fortran-ordered, strided or read-only. Our own arrays are C.
+# The user's data may be C-ordered, Fortran-ordered, strided or read-only. Our own arrays are C,
+# and so is a COLUMN, which is worth a copy because a loop along it can be vectorised.
 MATRIX, VECTOR = (types.Array(types.float64, ndim, "A", readonly=True) for ndim in (2, 1))
+COLUMN = types.Array(types.float64, 1, "C", readonly=True)
 OWN_1, OWN_2, OWN_3 = (types.Array(types.float64, ndim, "C") for ndim in (1, 2, 3))
 INDEXES, INT, FLOAT, BOOL = types.int64[::1], types.int64, types.float64, types.boolean
 
@@ -64,9 +66,7 @@ def _load(function: Callable[..., Any], signature: tuple[Any, ...]) -> Any:
     return loop
 
 
-def aligned_zeros(*shape: int) -> Any:
-    """Return zeros that start on a line of the cache, if there are enough to repay the trouble."""
-    if (size := prod(shape)) < LINE**2:
-        return np.zeros(shape)
-    space = np.zeros(size + LINE)
+def aligned_zeros(shape: tuple[int, ...]) -> Any:
+    """Return zeros that start on a line of the cache."""
+    space = np.zeros((size := prod(shape)) + LINE)
     return space[-space.ctypes.data // space.itemsize % LINE :][:size].reshape(shape)

@@ -11,12 +11,14 @@ from numba import uint64
 from scipy.linalg.lapack import dtpqrt
 
 from lsbook import tolerances as tol
-from lsbook.compiled import BOOL, INT, LINE, MATRIX, OWN_2, VECTOR, aligned_zeros, helper, kernel
+from lsbook.compiled import BOOL, COLUMN, LINE, MATRIX, OWN_2, VECTOR, aligned_zeros, helper, kernel
 from lsbook.inputs.arrays import Array
 from lsbook.inputs.problems import Rows
 
 NARROW = 150  # up to this many columns, a plain loop is quicker than LAPACK
-TILE = 256  # rows that are reflected together, so that they stay in the fastest cache
+# Rows that are worked on together, so that they stay in the cache. They fill whole lines of it, but
+# not a power of two, or a tile's columns would compete for the same places there.
+TILE = 66 * LINE
 
 
 class Triangle(NamedTuple):
@@ -34,11 +36,11 @@ def transpose(X: Array, y: Array, start: int, m: int, block: Array) -> None:
     """Copy m rows of [X | y] into the columns of ``block``, where the loops can run along them."""
     # Unsigned indexes cannot count from the end, which lets the compiler vectorise.
     p = uint64(X.shape[1])
-    for first in range(0, m + 1 - LINE, LINE):  # the compiler unrolls a loop of known length
+    for first in range(0, m - 15, 16):  # the compiler unrolls a loop of known length
         for j in range(p):
-            for i in range(LINE):
+            for i in range(16):
                 block[j, uint64(first + i)] = X[uint64(start + first + i), j]
-    for i in range(m - m % LINE, m):
+    for i in range(m - m % 16, m):
         for j in range(p):
             block[j, i] = X[start + i, j]
     for i in range(uint64(m)):
@@ -62,43 +64,79 @@ def _gather(X: Array, y: Array, w: Array, start: int, m: int, skip: bool, block:
     return used
 
 
-@helper("contract", "reassoc")
-def _dot(tile: Array, j: int, k: int, m: int) -> float:
+@helper("contract", "reassoc", inline=True)
+def dot(short: Array, long: Array) -> float:
+    """Return the sum of products, over the length of the first vector."""
     total = 0.0
-    for i in range(uint64(m)):
-        total += tile[j, i] * tile[k, i]
+    for i in range(uint64(len(short))):
+        total += short[i] * long[i]
     return total
 
 
+@helper("contract", inline=True)
+def add(multiple: float, short: Array, long: Array) -> None:
+    """Add a multiple of the first vector to the second."""
+    for i in range(uint64(len(short))):
+        long[i] += multiple * short[i]
+
+
 @helper("contract")
+def _mirror(T: Array, j: int, v: Array) -> tuple[float, float]:
+    """Put in T[j, j] the length of that entry and the column v together.
+
+    The reflection along (head, v) does so, but for the sign. Returns head, and half the square of
+    that vector's length.
+    """
+    top, below, unit = T[j, j], dot(v, v), 1.0
+    if not 1 / tol.SAFE_SQUARES < top * top + below < tol.SAFE_SQUARES:
+        unit = abs(top)
+        for i in range(len(v)):
+            unit = unit if abs(v[i]) <= unit else abs(v[i])
+        if unit == 0 and below == 0:
+            return 0.0, np.inf
+        for i in range(len(v)):
+            v[i] /= unit
+        top, below = top / unit, dot(v, v)
+    length = np.sqrt(top * top + below)
+    T[j, j] = length * unit
+    return top + length, (top + length) * length
+
+
+@helper("contract", inline=True)
+def _share(T: Array, j: int, k: int, product: float, mirror: tuple[float, float]) -> float:
+    """Reflect T[j, k], given its column's product with v. Returns the multiple of v to add."""
+    share = (mirror[0] * T[j, k] + product) / mirror[1]
+    T[j, k] = share * mirror[0] - T[j, k]  # with the sign turned, to keep the diagonal positive
+    return -share
+
+
+@helper("contract", "reassoc")
 def _reflect(T: Array, tile: Array, m: int) -> None:
-    """Fold the m rows of a tile into T. By Proposition 9.5, T stands for all the rows before."""
-    rows = range(uint64(m))
-    for j in range(len(T)):
-        top, below, unit = T[j, j], _dot(tile, j, j, m), 1.0
-        if not 1 / tol.SAFE_SQUARES < top * top + below < tol.SAFE_SQUARES:
-            unit = abs(top)
-            for i in rows:
-                unit = unit if abs(tile[j, i]) <= unit else abs(tile[j, i])
-            if unit == 0 and below == 0:
-                continue
-            for i in rows:
-                tile[j, i] /= unit
-            top, below = top / unit, _dot(tile, j, j, m)
-        # The reflection along v = (top + length, the column) leaves only -length on top.
-        length = np.sqrt(top * top + below)
-        T[j, j], head = length * unit, top + length
-        for k in range(j + 1, len(T)):
-            share = (head * T[j, k] + _dot(tile, j, k, m)) / (head * length)
-            T[j, k] = share * head - T[j, k]  # with the sign turned, so that top stays positive
-            for i in rows:
-                tile[k, i] -= share * tile[j, i]
+    """Fold the m rows of a tile into T. By Proposition 9.5, T stands for all the rows before.
+
+    The reflections go in pairs, so that each later column is read and written half as often.
+    """
+    for j in range(0, len(T), 2):
+        v = tile[j, :m]
+        first = _mirror(T, j, v)
+        if j + 1 < len(T):
+            w = tile[j + 1, :m]
+            add(_share(T, j, j + 1, dot(v, w), first), v, w)
+            second, overlap = _mirror(T, j + 1, w), dot(v, w)
+            for k in range(j + 2, len(T)):
+                column, a, b = tile[k], 0.0, 0.0
+                for i in range(uint64(m)):
+                    a, b = a + v[i] * column[i], b + w[i] * column[i]
+                a = _share(T, j, k, a, first)
+                b = _share(T, j + 1, k, b + a * overlap, second)
+                for i in range(uint64(m)):
+                    column[i] += a * v[i] + b * w[i]
 
 
-@kernel(MATRIX, VECTOR, VECTOR, BOOL, OWN_2, OWN_2, INT)
-def _absorb(X: Array, y: Array, w: Array, skip: bool, T: Array, tile: Array, size: int) -> int:
-    """Fold the rows into T, ``size`` at a time. If T is empty, only put them in the tile."""
-    used = 0
+@kernel(MATRIX, COLUMN, VECTOR, BOOL, OWN_2, OWN_2)
+def _absorb(X: Array, y: Array, w: Array, skip: bool, T: Array, tile: Array) -> int:
+    """Fold the rows into T, a tile at a time. If T is empty, only put them in the tile."""
+    used, size = 0, tile.shape[1]
     for start in range(0, len(y), size):
         m = size if size < len(y) - start else len(y) - start
         used += _gather(X, y, w, start, m, skip, tile)
@@ -106,36 +144,41 @@ def _absorb(X: Array, y: Array, w: Array, skip: bool, T: Array, tile: Array, siz
     return used
 
 
+def scratch(*shape: int, n: int) -> Array:
+    """Return zeros, aligned if the n rows that will pass through them repay the trouble."""
+    return aligned_zeros(shape) if n > TILE else np.zeros(shape)
+
+
 def _gathered(rows: Rows, skip: bool) -> Triangle:
-    block = np.empty((rows.X.shape[1] + 1, len(rows.y)))
-    return Triangle(block.T, _absorb(*rows[:3], skip, np.empty((0, 0)), block, len(rows.y)))
+    (X, y, w, _), block = rows, np.empty((rows.X.shape[1] + 1, len(rows.y)))
+    return Triangle(block.T, _absorb(X, np.ascontiguousarray(y), w, skip, np.empty((0, 0)), block))
 
 
 def _reflected(rows: Rows, skip: bool) -> Triangle:
-    n, p = rows.X.shape
-    # Without the spare line, the tile's rows would lie a power of two apart and clash in the cache.
-    tile = aligned_zeros(p + 1, TILE + LINE) if n > TILE else np.empty((p + 1, n))
-    T = np.zeros((p + 1, p + 1))
-    return Triangle(T, _absorb(rows.X, rows.y, rows.weights, skip, T, tile, TILE))
+    (X, y, w, _), T = rows, np.zeros((rows.X.shape[1] + 1,) * 2)
+    tile = scratch(len(T), min(len(y) or 1, TILE), n=len(y))
+    return Triangle(T, _absorb(X, np.ascontiguousarray(y), w, skip, T, tile))
 
 
 @cache
 def _pool(process: int) -> ThreadPoolExecutor:
     """Threads are slow to start, so they are kept. A forked process needs its own."""
-    return ThreadPoolExecutor(os.process_cpu_count())
+    return ThreadPoolExecutor(max(1, (os.process_cpu_count() or 1) - 1))
 
 
-def in_parts[T](work: Callable[[Rows, slice], T], rows: Rows) -> list[T]:
+def in_parts[T](work: Callable[[slice], T], X: Array) -> list[T]:
     """Call ``work`` on consecutive parts of the rows, on as many cores as there are.
 
     The parts depend on the size of X alone, so every computer gets the same numbers.
     """
-    n = len(rows.y)
-    if rows.X.size < 2**18:
-        return [work(rows, slice(0, n))]
-    count = min(8, 2 + 2 * (rows.X.size // 2**21))
-    parts = [slice(n * k // count, n * (k + 1) // count) for k in range(count)]
-    return list(_pool(os.getpid()).map(lambda part: work(rows.take(part), part), parts))
+    if X.size < 2**18:
+        return [work(slice(None))]
+    count = min(8, 2 + 2 * (X.size // 2**21))
+    parts = [slice(len(X) * k // count, len(X) * (k + 1) // count) for k in range(count)]
+    jobs = [_pool(os.getpid()).submit(work, part) for part in parts]
+    # Another thread takes time to wake, so this one does whatever none has begun, from the end.
+    own = {job: work(part) for job, part in zip(jobs[::-1], parts[::-1]) if job.cancel()}
+    return [own[job] if job in own else job.result() for job in jobs]
 
 
 def factor(rows: Rows, skip: bool = False) -> Triangle:
@@ -145,11 +188,11 @@ def factor(rows: Rows, skip: bool = False) -> Triangle:
         return _gathered(rows, skip)
     if p > NARROW:
         T, used = np.zeros((p + 1, p + 1), order="F"), 0
-        for start in range(0, n, 8 * TILE):
-            block, more = _gathered(rows.take(slice(start, start + 8 * TILE)), skip)
+        for start in range(0, n, 4 * TILE):
+            block, more = _gathered(rows.take(slice(start, start + 4 * TILE)), skip)
             T, used = dtpqrt(0, 16, T, block, overwrite_a=True, overwrite_b=True)[0], used + more
         return Triangle(T, used)
-    parts = in_parts(lambda part, _: _reflected(part, skip), rows)
+    parts = in_parts(lambda part: _reflected(rows.take(part), skip), rows.X)
     if len(parts) == 1:
         return parts[0]
     stacked = np.vstack([part.T for part in parts])  # Proposition 9.5

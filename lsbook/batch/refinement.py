@@ -10,9 +10,9 @@ from numba.extending import intrinsic
 from scipy.linalg.blas import dnrm2
 
 from lsbook import tolerances as tol
-from lsbook.batch.householder import Triangle, in_parts, transpose
+from lsbook.batch.householder import Triangle, dot, in_parts, scratch, transpose
 from lsbook.batch.solution import Solution
-from lsbook.compiled import BOOL, FLOAT, MATRIX, OWN_1, OWN_3, VECTOR, aligned_zeros, helper, kernel
+from lsbook.compiled import BOOL, COLUMN, FLOAT, MATRIX, OWN_1, OWN_3, VECTOR, helper, kernel
 from lsbook.inputs.arrays import Array
 from lsbook.inputs.problems import Rows
 
@@ -31,22 +31,20 @@ def _add_product(high: float, low: float, a: float, b: float) -> tuple[float, fl
     return total, low + ((high - (total - part)) + _fma(a, b, -part))
 
 
-@kernel(MATRIX, VECTOR, VECTOR, VECTOR, VECTOR, BOOL, OWN_3, OWN_1, OWN_1)
+@kernel(MATRIX, COLUMN, VECTOR, VECTOR, VECTOR, BOOL, OWN_3, OWN_1, OWN_1)
 def _leftover(
     X: Array, y: Array, w: Array, coef: Array, scale: Array, twice: bool,
     work: Array, residuals: Array, gradient: Array,
 ) -> None:  # fmt: skip
-    """The two products of (9.6): r = y − Xβ, and then X′Wr."""
+    """The two products of (9.6): r = y − Xβ, and then X′Wr, added to ``gradient``."""
     n, p = X.shape
-    lanes = work.shape[2]  # separate sums, which the processor can work on side by side
+    # In twice the precision, each place in the tile has its own sums, in a high and a low part.
     tile, high, low = work[0], work[1], work[2]
     r, r_low = tile[p], low[p]  # the tile's y turns into the residual
-    for first in range(0, n, lanes):
-        m = lanes if lanes < n - first else n - first
+    for first in range(0, n, len(r)):
+        m = len(r) if len(r) < n - first else n - first
         start, rows = uint64(first), range(uint64(m))
         transpose(X, y, first, m, tile)
-        for i in rows:
-            r_low[i] = 0.0
         for j in range(p):
             minus_coef, unit = -coef[j] / scale[j], scale[j]
             for i in rows:
@@ -55,32 +53,26 @@ def _leftover(
                     r[i], r_low[i] = _add_product(r[i], r_low[i], tile[j, i], minus_coef)
                 else:
                     r[i] += tile[j, i] * minus_coef
-        skipped = False
         for i in rows:
             residuals[start + i] = r[i] + r_low[i]
-            skipped |= r[i] != r[i]
-        if len(w):
-            for i in rows:
-                r[i], r_low[i] = _add_product(0.0, w[start + i] * r_low[i], w[start + i], r[i])
-        if skipped or len(w):
-            for i in rows:
-                if r[i] != r[i]:
-                    r[i] = r_low[i] = 0.0
-                    for j in range(p):
-                        tile[j, i] = 0.0
+        for i in range(uint64(m if len(w) else 0)):
+            r[i], r_low[i] = _add_product(0.0, w[start + i] * r_low[i], w[start + i], r[i])
+        for i in range(m if np.isnan(dot(r[:m], r)) else 0):
+            if np.isnan(r[i]):  # the row is skipped
+                tile[:, i], r_low[i] = 0.0, 0.0
         for j in range(p):
+            if not twice:
+                gradient[j] += dot(r[:m], tile[j])
+                continue
             for i in rows:
                 x = tile[j, i]
-                if twice:
-                    high[j, i], low[j, i] = _add_product(
-                        high[j, i], low[j, i] + x * r_low[i], x, r[i]
-                    )
-                else:
-                    high[j, i] += x * r[i]
-    for j in range(p):
+                high[j, i], low[j, i] = _add_product(high[j, i], low[j, i] + x * r_low[i], x, r[i])
+        for i in rows:
+            r_low[i] = 0.0
+    for j in range(p if twice else 0):
         total = error = 0.0
-        for lane in range(lanes):
-            total, error = _add_product(total, error + low[j, lane], high[j, lane], 1.0)
+        for i in range(len(r)):
+            total, error = _add_product(total, error + low[j, i], high[j, i], 1.0)
         gradient[j] = total + error
 
 
@@ -89,18 +81,16 @@ def leftover(rows: Rows, coef: Array, scale: Array, twice: bool = True) -> tuple
 
     With ``twice``, every sum is carried in twice the working precision.
     """
-    n, p = rows.X.shape
-    residuals, lanes = np.empty(n), 64 * max(1, 8 // p)
+    (n, p), X, y, w = rows.X.shape, rows.X, np.ascontiguousarray(rows.y), rows.weights
+    residuals, size = np.empty(n), 16 + 16 * min(n // 128, 2**7 // p, 32)
 
-    def gradient(part: Rows, place: slice) -> Array:
-        work = aligned_zeros(3, p + 1, lanes) if n > 4 * lanes else np.zeros((3, p + 1, min(n, 16)))
-        sums = np.empty(p)
-        _leftover(part.X, part.y, part.weights, coef, scale, twice, work, residuals[place], sums)
+    def gradient(part: slice) -> Array:
+        work, sums = scratch(3, p + 1, size, n=n), np.zeros(p)
+        _leftover(X[part], y[part], w[part], coef, scale, twice, work, residuals[part], sums)
         return sums
 
     # Sums in twice the precision cancel between parts, so they are not split.
-    total = gradient(rows, slice(n)) if twice else reduce(np.add, in_parts(gradient, rows))
-    return residuals, total
+    return residuals, gradient(slice(n)) if twice else reduce(np.add, in_parts(gradient, X))
 
 
 def needs_twice(triangle: Triangle, solution: Solution) -> bool:

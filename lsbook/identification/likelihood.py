@@ -22,7 +22,7 @@ from numba import uint64
 
 from lsbook import tolerances as tol
 from lsbook.batch.estimators import checked_factor
-from lsbook.batch.householder import Triangle
+from lsbook.batch.householder import Triangle, add, dot
 from lsbook.batch.solution import Solution, solve
 from lsbook.compiled import INDEXES, INT, OWN_1, OWN_2, helper, kernel
 from lsbook.identification.armax import invertible
@@ -43,21 +43,7 @@ def _filter(c: Array, signals: Array, basis: Array) -> None:
                 value -= c[j] * signals[i, uint64(k - 1) - j]
             signals[i, uint64(k)] = value
     for i, j in np.ndindex(len(signals), len(basis)):
-        _add(-_dot(basis[j], signals[i]), basis[j], signals[i])
-
-
-@helper("contract")
-def _dot(short: Array, long: Array) -> float:
-    total = 0.0
-    for k in range(uint64(len(short))):
-        total += short[k] * long[k]
-    return total
-
-
-@helper("contract")
-def _add(multiple: float, short: Array, long: Array) -> None:
-    for k in range(uint64(len(short))):
-        long[k] += multiple * short[k]
+        add(-dot(basis[j], signals[i]), basis[j], signals[i])
 
 
 @kernel(OWN_1, INT, INDEXES, OWN_2, OWN_2, OWN_1)
@@ -75,15 +61,15 @@ def _whiten(c: Array, first: int, edges: Indexes, W: Array, space: Array, tilt: 
         for i in range(nc):  # make Z orthonormal, by Gram and Schmidt
             again[i, i] = 1.0
             _filter(c, again[i : i + 1], Z[:i])
-            length = np.sqrt(_dot(again[i], again[i]))
+            length = np.sqrt(dot(again[i], again[i]))
             volume += np.log(length)
-            _add(1 / length, again[i], Z[i])
+            add(1 / length, again[i], Z[i])
             _filter(c, again[i : i + 1], Z[:0])
             for j in range(nc):
-                tilt[first + j] += _dot(Z[i, j + 1 :], again[i]) / length
+                tilt[first + j] += dot(Z[i, j + 1 :], again[i]) / length
         _filter(c, run[-1:], Z)
         for j in range(nc):
-            _add(1.0, run[-1, : -j - 1], run[first + j, j + 1 :])
+            add(1.0, run[-1, : -j - 1], run[first + j, j + 1 :])
         _filter(c, run[:-1], Z)
     return volume
 

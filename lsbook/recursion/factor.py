@@ -3,7 +3,7 @@
 A factor is one array, so that it can be copied and stacked. `parts` gives its rows their names.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from numba import uint64
 
@@ -55,7 +55,8 @@ def right_of(i: int, p: int) -> range:
 def blank(p: int, *stack: int, spread: bool = False) -> tuple[Array, Array]:
     """Return a factor of no rows, or a stack of them, and the scratch array to go with it."""
     width = max(3, right_of(0, p).stop)
-    return aligned_zeros(*stack, 3 + 2 * p + spread * (p + 1), width), aligned_zeros(4, width)
+    zeros: Any = aligned_zeros if p >= PADDED else np.zeros
+    return zeros((*stack, 3 + 2 * p + spread * (p + 1), width)), zeros((4, width))
 
 
 @helper()
