@@ -56,13 +56,11 @@ def _load(function: Callable[..., Any], signature: tuple[Any, ...]) -> Any:
         return njit(signature, nogil=True, **_OPTIONS)(function)
     # Numba notices a change to the kernel's own file, but not to the helpers and constants it uses.
     sources = str(crc32(b"".join(Path(name).read_bytes() for name in sorted(_SOURCES))))
-    stamp = Path(loop.stats.cache_path, f"{function.__name__}.{sources}.nbsources")
-    if not (loop.stats.cache_hits and stamp.exists()):
-        for old in stamp.parent.glob(f"{function.__name__}.*.nbsources"):
-            old.unlink(missing_ok=True)
+    stamp = Path(loop.stats.cache_path, f"{function.__name__}.nbsources")
+    if not (loop.stats.cache_hits and stamp.exists() and stamp.read_text() == sources):
         if loop.stats.cache_hits:
             loop.recompile()
-        stamp.touch()
+        stamp.write_text(sources)
     return loop
 
 

@@ -1,6 +1,5 @@
 """The result of a batch fit, and the inference that it supports."""
 
-from dataclasses import dataclass, field
 from html import escape
 from typing import Any, NamedTuple
 
@@ -10,8 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 lazy from scipy.special import fdtrc, stdtrit
 
 from lsbook import tolerances as tol
-from lsbook.batch.hypothesis import rise
-from lsbook.batch.solution import Solution
+from lsbook.batch.solution import Solution, rise
 from lsbook.inputs.arrays import Array, Names, as_floats
 from lsbook.inputs.labels import line_up, row_labels
 from lsbook.inputs.problems import as_coefficient_rows, as_constraints
@@ -26,7 +24,7 @@ class FTest(NamedTuple):
     df_denom: int
 
 
-def t_interval(coef: Array, stderr: Array, dof: ArrayLike, level: float, least: Array) -> Array:
+def t_interval(coef: Any, stderr: Any, dof: ArrayLike, level: float, least: Any = 0) -> Array:
     """Return Student's intervals, of at least a given half-width, with the limits last."""
     if not 0.5 <= level < 1:
         raise ValueError(f"level is {level}, but it must lie in [0.5, 1): 0.95 means 95%.")
@@ -34,7 +32,6 @@ def t_interval(coef: Array, stderr: Array, dof: ArrayLike, level: float, least: 
     return np.stack([coef - half, coef + half], axis=-1)
 
 
-@dataclass(frozen=True, eq=False, repr=False)
 class Fit:
     """A batch least-squares fit. It prints as a table.
 
@@ -59,16 +56,21 @@ class Fit:
         The column names of a DataFrame X, or else x0, x1, and so on.
     """
 
-    coef: Array
-    residuals: Array
-    rss: float
-    rank: int
-    dof: int
-    multipliers: Array
-    names: list[str]
-    _labels: Names
-    _solution: Solution
-    _weights: Array | None = field(default=None, kw_only=True)  # None if the rows were mixed
+    _linear = True  # whether the fitted values are Xβ̂; if not, `_rows` gives their Jacobian
+
+    def __init__(
+        self, solution: Solution, coef: Array, residuals: Array, white: Array,
+        labels: Names, weights: Array | None = None,
+    ) -> None:  # fmt: skip
+        # `white` are the residuals of the rows that take part, weighted or whitened. `weights` are
+        # as in Rows, or None if the whitening has mixed the rows.
+        self.coef, self.residuals, self.multipliers = coef, residuals, np.empty(0)
+        # Not by BLAS, whose threads would go on spinning while the next fit needs the cores.
+        self.rss = float(np.einsum("i,i", white, white))
+        self.rank = len(solution.null.basic) if solution.null else len(coef)
+        self.dof = len(white) - solution.root.shape[1]
+        self.names = labels or [f"x{j}" for j in range(len(coef))]
+        self._solution, self._labels, self._weights = solution, labels, weights
 
     @property
     def sigma2(self) -> float:
@@ -259,11 +261,6 @@ class Fit:
         """How far rounding may have moved the data, if that explains the residuals, or else 0."""
         size = tol.EXACT_FIT * self._terms
         return float(size) if self.rss**0.5 <= size else 0.0
-
-    @property
-    def _linear(self) -> bool:
-        """Whether the fitted values are Xβ̂. If not, ``_rows`` gives their Jacobian."""
-        return type(self).predict is Fit.predict
 
     def _rows(self, X: ArrayLike) -> Array:
         return as_coefficient_rows(X, "X", len(self.coef), self._labels)

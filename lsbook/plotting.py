@@ -4,6 +4,7 @@ import io
 from typing import Any
 
 import matplotlib.pyplot as plt
+import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.font_manager import fontManager
 from PIL import Image
@@ -105,3 +106,33 @@ def show(fig: Figure, alt: str) -> None:
 
     data, metadata = still(render(fig, 160), round(fig.get_figwidth() * PAGE_DPI), alt)
     display(data, metadata=metadata, raw=True)
+
+
+def draw_path(path: Any, t: Any, truth: Any, level: float, color: str | None) -> Figure:
+    """Draw the figure of `lsbook.Path.plot`."""
+    n, p = path.coef.shape
+    times = np.arange(1, n + 1) if t is None else np.asarray(t)
+    if times.shape != (n,):
+        raise ValueError(f"t has shape {times.shape}, but the path has {n} rows.")
+    true = np.full((1, p), np.nan) if truth is None else truth
+    if len(true) not in (1, n):
+        raise ValueError(f"truth has {len(true)} rows, but it must have 1 or {n}.")
+    true, band = np.broadcast_to(true, (n, p)), path.conf_int(level)
+    color = color or COLORS["recursive"]
+    fig, axes = plt.subplots(
+        p, sharex=True, squeeze=False, figsize=(7, 1.2 + 1.3 * p), layout="constrained"
+    )
+    for j, ax in enumerate(axes[:, 0]):
+        ax.fill_between(times, *band[:, j].T, color=color, alpha=0.25, linewidth=0)
+        ax.plot(times, path.coef[:, j], color=color)
+        ax.plot(times, true[:, j], **TRUTH)
+        ax.set_ylabel(path.names[j].replace("$", r"\$"))  # a name is text, not maths
+        # The first few estimates are wild, and would flatten the rest of the picture.
+        shown = np.column_stack([band[:, j], path.coef[:, j], true[:, j]])
+        shown = shown[np.isfinite(path.coef[:, j])][min(2 * p + 2, n // 4) :]
+        shown = shown[np.isfinite(shown)]
+        if shown.size and (margin := 0.08 * np.ptp(shown)) > 1e-9 * np.abs(shown).max():
+            ax.set_ylim(shown.min() - margin, shown.max() + margin)
+    axes[0, 0].set_title(f"Estimates with {100 * level:g}% confidence bands")
+    axes[-1, 0].set_xlabel("rows seen" if t is None else "time")
+    return fig

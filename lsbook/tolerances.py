@@ -54,10 +54,13 @@ LARGE_FALL = 1.0
 # The covariance V of `gls`
 
 #: A V that is plainly positive definite from one that needs pivoting: the least standard deviation
-#: of a row given those before it, beside the largest.
+#: of a row given those before it, beside the largest. Also an X that plainly has full rank after
+#: whitening from one that may not: the reciprocal of its magnification.
 PLAINLY_DEFINITE = 1e-3
 #: A row with no error from one with little: its standard deviation beside the median.
 NO_ERROR = 1e-13
+#: An error that the variance taken for zero can explain from one that it cannot, as a multiple.
+LEEWAY = 10
 #: The rounding in a computed covariance from a real entry, beside its largest entry.
 STRAY_COVARIANCE = 1e-14
 
@@ -88,3 +91,6 @@ LARGEST = 1e130
 #: A regular step of the clock from an irregular one, and that from a hole, by how much it differs
 #: from the usual step. Calendar months differ by less.
 JITTER, HOLE = 0.1, 0.5
+#: Even times that were rounded from uneven ones, by how far they and their steps stray
+#: from even, in steps.
+ROUNDED_TIME = 0.4

@@ -1,6 +1,6 @@
 """Solve Aβ = b for some coefficients in terms of the others, by Gauss–Jordan elimination."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numba import uint64
@@ -39,6 +39,22 @@ class Elimination(NamedTuple):
     G: Array
     null: NullSpace
     independent: Indexes  # the rows of A that the rows before them do not imply
+
+    def conflicts(self, A: Array, b: Array, coef: Array) -> Any:
+        """Mark each row that those before it rule out. ``coef`` shows how large β may be."""
+        miss, terms, implied_by = A @ coef - b, abs(A) @ abs(coef) + abs(b), A @ self.G
+        conflict = abs(miss - implied_by @ miss) > tol.CONFLICT * (terms + abs(implied_by) @ terms)
+        conflict[self.independent] = False
+        return conflict
+
+    def require_consistent(self, A: Array, b: Array, coef: Array) -> None:
+        """Refuse constraints that no β meets."""
+        if len(self.independent) < len(b) and (conflict := self.conflicts(A, b, coef)).any():
+            k = np.argmax(conflict)
+            raise ValueError(
+                f"The constraints are inconsistent: row {k} of A and b asks for {b[k]:.15g}, but "
+                f"any β that meets the rows before it gives {A[k] @ coef:.15g}."
+            )
 
 
 @kernel(MATRIX, VECTOR, OWN_2, OWN_2, INDEXES)
@@ -93,21 +109,3 @@ def column_sizes(A: Array, sizes: Array) -> Array:
     row_size = np.abs(A[:, seen] / sizes[seen]).max(axis=1, initial=0, keepdims=True)
     implied = np.abs(A / np.where(row_size > 0, row_size, np.inf)).max(axis=0, initial=0)
     return np.where(seen, sizes, np.where(implied > 0, implied, 1.0))
-
-
-def conflicting_row(A: Array, b: Array, solved: Elimination, coef: Array) -> int | None:
-    """Find a row that the rows before it rule out. ``coef`` shows how large β is likely to be."""
-    miss, terms, implied_by = A @ coef - b, abs(A) @ abs(coef) + abs(b), A @ solved.G
-    conflict = abs(miss - implied_by @ miss) > tol.CONFLICT * (terms + abs(implied_by) @ terms)
-    conflict[solved.independent] = False
-    return int(np.argmax(conflict)) if conflict.any() else None
-
-
-def require_consistent(A: Array, b: Array, solved: Elimination, coef: Array) -> None:
-    """Refuse constraints that no β meets."""
-    row = conflicting_row(A, b, solved, coef) if len(solved.independent) < len(b) else None
-    if row is not None:
-        raise ValueError(
-            f"The constraints are inconsistent: row {row} of A and b asks for {b[row]:.15g}, but "
-            f"any β that meets the rows before it gives {A[row] @ coef:.15g}."
-        )

@@ -1,6 +1,7 @@
 """Ordinary and constrained least squares, and the four steps of every batch fit."""
 
 import warnings
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -9,7 +10,7 @@ from lsbook.batch.householder import Triangle, factor
 from lsbook.batch.refinement import needs_twice, refine
 from lsbook.batch.solution import Solution, solve
 from lsbook.fit import Fit
-from lsbook.inputs.arrays import Array, Names, skips_missing
+from lsbook.inputs.arrays import skips_missing
 from lsbook.inputs.problems import Rows, as_constraints, as_rows, require_values
 
 
@@ -82,19 +83,14 @@ def constrained(
     return warn_of_rank(fit_rows(rows, skips_missing(missing), constraints))
 
 
-def fit_rows(rows: Rows, skip: bool, constraints: tuple[Array, Array] | None = None) -> Fit:
-    """Factor, solve, refine and report."""
+def fit_rows(rows: Rows, skip: bool, constraints: Any = None, kind: type = Fit) -> Any:
+    """Factor, solve, refine and report, as a `Fit` of the given kind."""
     triangle = checked_factor(rows, skip)
     if triangle.used == 0 and constraints is None:
         raise ValueError("No rows are left to fit: each one has a NaN or a weight of zero.")
     solution = solve(triangle, constraints)
-    coef, residuals, multipliers = refine(rows, solution, needs_twice(triangle, solution))
-    weighted = residuals * np.sqrt(rows.weights) if len(rows.weights) else residuals
-    if skip:
-        residuals[np.isnan(weighted)] = np.nan
-        weighted = weighted[~np.isnan(weighted)]
-    used, names = triangle.used, rows.names
-    return report(coef, residuals, weighted, used, multipliers, names, solution, rows.weights)
+    refined = refine(rows, solution, needs_twice(triangle, solution))
+    return report(rows, triangle.used, solution, refined, kind)
 
 
 def checked_factor(rows: Rows, skip: bool) -> Triangle:
@@ -106,21 +102,16 @@ def checked_factor(rows: Rows, skip: bool) -> Triangle:
     return triangle
 
 
-def report(
-    coef: Array, residuals: Array, white: Array, used: int,
-    multipliers: Array, names: Names, solution: Solution, weights: Array | None = None,
-) -> Fit:  # fmt: skip
-    """Assemble a fit of ``used`` rows. ``white`` are its residuals, weighted or whitened.
-
-    ``weights`` are as in `Rows`. Without them, the fit refuses to judge its rows one by one.
-    """
-    p = len(coef)
-    rank = len(solution.null.basic) if solution.null else p
-    # Not by BLAS, whose threads would go on spinning while the next fit needs the cores.
-    rss, dof = float(np.einsum("i,i", white, white)), used - solution.root.shape[1]
-    shown = names or [f"x{j}" for j in range(p)]
-    own = None if weights is None else weights.copy()
-    return Fit(coef, residuals, rss, rank, dof, multipliers, shown, names, solution, _weights=own)
+def report(rows: Rows, used: int, solution: Solution, refined: Any, kind: type) -> Any:
+    """Assemble a fit. Its sum of squares is over the ``used`` rows that take part."""
+    (coef, residuals, multipliers), w = refined, rows.weights.copy()
+    white = residuals * np.sqrt(w) if len(w) else residuals
+    if used < len(white):
+        residuals[np.isnan(white)] = np.nan
+        white = white[~np.isnan(white) & (w > 0 if len(w) else True)]
+    fit = kind(solution, coef, residuals, white, rows.names, w)
+    fit.multipliers = multipliers
+    return fit
 
 
 def warn_of_rank(fit: Fit) -> Fit:

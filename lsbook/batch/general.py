@@ -1,17 +1,18 @@
 """Generalised least squares, for any covariance and any rank."""
 
 import numpy as np
+from numpy.linalg import norm
 from numpy.typing import ArrayLike
 from scipy.linalg import qr
 
 from lsbook import tolerances as tol
-from lsbook.batch.estimators import report, warn_of_rank
+from lsbook.batch.estimators import warn_of_rank
 from lsbook.batch.householder import factor
 from lsbook.batch.refinement import refine
-from lsbook.batch.solution import solve
-from lsbook.batch.whitening import Whitening, whitening
+from lsbook.batch.solution import Solution, solve
+from lsbook.batch.whitening import Whitening
 from lsbook.fit import Fit
-from lsbook.inputs.arrays import Array, Indexes, require_finite
+from lsbook.inputs.arrays import Array, require_finite
 from lsbook.inputs.labels import line_up, row_labels
 from lsbook.inputs.problems import Rows, as_covariance, as_rows
 
@@ -50,46 +51,47 @@ def gls(X: ArrayLike, y: ArrayLike, V: ArrayLike) -> Fit:
             f"V has shape {shape}, but {n} observations need ({n}, {n}). For "
             "uncorrelated errors, use ols with weights = 1 / variances."
         )
-    errors = whitening(as_covariance(V, "V"))
+    errors = Whitening(as_covariance(V, "V"))
     data = errors.standardise(np.column_stack([require_finite(rows.X, "X"), rows.y]))
-
-    # A first fit ignores the correlations, whose removal magnifies rounding. It settles the rank,
-    # and gives a basis G in which the columns are orthonormal. What remains is to find β = Gγ.
-    first = solve(factor(Rows(data[:, :-1], data[:, -1])))
-    G, (white, exact) = first.root, errors.split(data)
-    R, constraints = white[:, :-1], None
-    if len(exact):
-        kept = _informative(errors, data, white, exact, G)
-        first = first._replace(A=exact[kept, :-1], b=exact[kept, -1])
-        constraints = (first.A @ G, first.b) if len(kept) else None
-    gamma = solve(factor(Rows(R.dot(G), white[:, -1])), constraints, one_unit=bool(constraints))
-    solution = first._replace(
-        coef=G.dot(gamma.coef), root=G.dot(gamma.root), restore=G.dot(gamma.restore), R=R
-    )
+    white = errors.white(data)
+    solution = solve(factor(Rows(white[:, :-1], white[:, -1])))
+    if not errors.plain or solution.null or solution.magnification * tol.PLAINLY_DEFINITE > 1:
+        solution = _solve_in_basis(errors, data, white)
     coef, residuals, _ = refine(rows, solution, True, errors.weigh)
-    left, miss = errors.split(errors.standardise(residuals))
-    if len(exact):
-        _require_possible(errors, abs(data) @ np.append(abs(coef) + abs(first.coef), 1), left, miss)
-    return warn_of_rank(report(coef, residuals, left, len(left), np.empty(0), rows.names, solution))
+    left = errors.white(standard := errors.standardise(residuals))
+    if len(left) < n:
+        _require_possible(errors, abs(data) @ np.append(abs(coef), 1), standard, left)
+    return warn_of_rank(Fit(solution, coef, residuals, left, rows.names))
 
 
-def _informative(errors: Whitening, data: Array, white: Array, exact: Array, G: Array) -> Indexes:
-    """Choose the exact rows that are independent by more than their rounding and their variance."""
-    rounding = 4 * tol.ROUNDING * np.linalg.norm(abs(data[len(white) :, :-1]) @ abs(G), axis=1)
-    noise = rounding + errors.neglected * np.linalg.norm(white[:, :-1] @ G)
-    R, ranking = qr((exact[:, :-1] @ G).T / np.where(noise > 0, noise, 1), mode="r", pivoting=True)
-    return ranking[: np.count_nonzero(abs(R.diagonal()) > 1)]
+def _solve_in_basis(errors: Whitening, data: Array, white: Array) -> Solution:
+    """Solve when the rank of X or of V is in doubt, since whitening magnifies rounding.
+
+    A first fit ignores the correlations. It settles the rank, and gives a basis G in which the
+    columns are orthonormal. What remains is to find β = Gγ.
+    """
+    first, exact = solve(factor(Rows(data[:, :-1], data[:, -1]))), errors.exact(data, white)
+    G, R, m, constraints = first.root, white[:, :-1], len(white), None
+    if len(exact):  # keep those that are independent by more than their rounding and their variance
+        rounding = 4 * tol.ROUNDING * norm(abs(data[m:, :-1]) @ abs(G), axis=1)
+        noise = rounding + errors.neglected * norm(R @ G)
+        T, order = qr((exact[:, :-1] @ G).T / np.where(noise, noise, 1), mode="r", pivoting=True)
+        kept = exact[order[: np.count_nonzero(abs(T.diagonal()) > 1)]]
+        first = first._replace(A=kept[:, :-1], b=kept[:, -1])
+        constraints = (first.A @ G, first.b) if len(kept) else None
+    gamma = solve(factor(Rows(R @ G, white[:, -1])), constraints, one_unit=bool(constraints))
+    return first._replace(coef=G @ gamma.coef, root=G @ gamma.root, restore=G @ gamma.restore, R=R)
 
 
-def _require_possible(errors: Whitening, terms: Array, left: Array, miss: Array) -> None:
+def _require_possible(errors: Whitening, terms: Array, residuals: Array, white: Array) -> None:
     """Refuse a y that misses an exact row by more than rounding and the neglected variance."""
-    m = len(left)
+    m, miss = len(white), abs(errors.exact(residuals, white))
     allowed = tol.CONFLICT * (terms[m:] + terms.mean())
-    excess = abs(miss) - allowed - 10 * errors.neglected * np.linalg.norm(left)
-    if excess[worst := np.argmax(excess)] > 0:
+    allowed += tol.LEEWAY * errors.neglected * norm(white)
+    if miss[worst := np.argmax(miss - allowed)] > allowed[worst]:
         row = errors.order[m + worst]
         raise ValueError(
             f"This model cannot have produced y. V is singular, and leaves row {row} no error of "
             "its own, yet y there is inconsistent with the rest by "
-            f"{abs(miss[worst]) * errors.unit[row]:.3g}."
+            f"{miss[worst] * errors.unit[row]:.3g}."
         )

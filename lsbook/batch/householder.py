@@ -15,7 +15,7 @@ from lsbook.compiled import BOOL, COLUMN, LINE, MATRIX, OWN_2, VECTOR, aligned_z
 from lsbook.inputs.arrays import Array
 from lsbook.inputs.problems import Rows
 
-NARROW = 150  # up to this many columns, a plain loop is quicker than LAPACK
+NARROW = 400  # up to this many columns, a plain loop is quicker than LAPACK
 # Rows that are worked on together, so that they stay in the cache. They fill whole lines of it, but
 # not a power of two, or a tile's columns would compete for the same places there.
 TILE = 66 * LINE

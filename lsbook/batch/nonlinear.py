@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -18,10 +17,10 @@ from lsbook.inputs.labels import column_labels, line_up, row_labels
 from lsbook.inputs.problems import Rows
 
 
-@dataclass(frozen=True, eq=False, repr=False)
 class NonlinearFit(Fit):
     """A `Fit` in which X is the Jacobian at the estimate, and ``predict`` runs the model."""
 
+    _linear = False
     _model: Callable
     _steps: Array
     _length: float  # of the weighted y
@@ -99,9 +98,11 @@ def nonlinear(model: Callable, x: Any, y: ArrayLike, start: ArrayLike, *,
         unit: Array = w**0.5 / (norm(w**0.5 * obs) or norm(w**0.5 * f) or 1)
         beta, steps = _minimum(misfit, given, beta, names)
     X, e = _slopes(lambda beta: _run(model, x, beta), beta, steps), obs - _run(model, x, beta)
-    found = {"coef": beta, "residuals": e, "rss": norm(w**0.5 * e) ** 2, "_steps": steps}
-    found["_length"] = norm(w**0.5 * obs)
-    return NonlinearFit(**vars(fit_rows(Rows(X, e, w, names), skip=False)) | found, _model=model)
+    # The linear fit at the minimum has the right covariance, and an estimate of nearly zero.
+    fit = fit_rows(Rows(X, e, w, names), skip=False, kind=NonlinearFit)
+    fit.coef, fit.residuals, fit.rss = beta, e, norm(w**0.5 * e) ** 2
+    fit._model, fit._steps, fit._length = model, steps, norm(w**0.5 * obs)
+    return fit
 
 
 def _run(model: Callable, x: Any, beta: Array) -> Array:

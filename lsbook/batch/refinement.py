@@ -97,9 +97,8 @@ def needs_twice(triangle: Triangle, solution: Solution) -> bool:
     """Say whether the leftover needs twice the precision, as it does unless the problem is easy."""
     T, used = triangle
     if used < tol.MANY_ROWS or abs(T[-1, -1]) <= tol.CANCELLED * dnrm2(T[:, -1]):
-        return True
-    scaled_root = solution.root / solution.scale[:, None]
-    return not np.vecdot(scaled_root, scaled_root).max() < tol.MILD_MAGNIFICATION**2
+        return True  # too few rows to average the rounding out, or too little noise to hide it
+    return not solution.magnification < tol.MILD_MAGNIFICATION
 
 
 def refine(

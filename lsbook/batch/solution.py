@@ -5,10 +5,10 @@ from typing import NamedTuple
 import numpy as np
 from scipy.linalg import qr
 from scipy.linalg.blas import dnrm2, dtrsv
-from scipy.linalg.lapack import dposv, dtrtri
+from scipy.linalg.lapack import dtrtri
 
 from lsbook import tolerances as tol
-from lsbook.batch.constraints import NullSpace, column_sizes, eliminate, require_consistent
+from lsbook.batch.constraints import NullSpace, column_sizes, eliminate
 from lsbook.batch.householder import Triangle, factor
 from lsbook.inputs.arrays import Array
 from lsbook.inputs.problems import Rows
@@ -25,6 +25,12 @@ class Solution(NamedTuple):
     scale: Array  # the powers of two that bring the columns of R to a size near 1
     A: Array
     b: Array
+
+    @property
+    def magnification(self) -> float:
+        """By how much an error in y can grow in a coefficient, with the columns scaled."""
+        scaled = self.root / self.scale[:, None]
+        return np.vecdot(scaled, scaled).max() ** 0.5
 
 
 def solve(
@@ -55,7 +61,7 @@ def solve(
     if null:
         C = np.vstack([null.cleanly_seen_by(N.C), null.C])
         null = NullSpace(np.append(N.basic, N.free[null.basic]), N.free[null.free], C)
-    require_consistent(A, b, solved, coef)
+    solved.require_consistent(A, b, coef)
     # A step G goes back to the constraints; the rest goes along them to the minimum.
     scaled = root / scale[:, None]
     restore = G - root.dot(scaled.T.dot((R * scale).T.dot(R.dot(G))))
@@ -82,7 +88,7 @@ def _solve_free(
     rank = np.count_nonzero(abs(R.diagonal()) > tolerance)
     basic, free = order[:rank], np.append(order[rank:], np.arange(len(order), k))
     inverse = dtrtri(R[:rank, :rank])[0] if rank else np.empty((0, 0))
-    root, C = np.zeros((k, rank)), inverse @ (Q[:, :rank].T @ M.take(free, 1))
+    root, C = np.zeros((k, rank)), inverse @ (Q[:, :rank].T @ M[:, free])
     root[basic] = inverse * scale[basic, None]
     if abs(C).min(initial=1) < tol.SHARE:  # rounding would make a determined coefficient look free
         noise = np.outer(np.linalg.norm(inverse, axis=1), abs(C).max(axis=0, initial=1))
@@ -98,14 +104,36 @@ def shortest(solution: Solution) -> Solution:
     """
     if not (null := solution.null) or not len(null.basic):
         return solution
-    g = np.column_stack([solution.coef, solution.root, solution.restore])[null.basic]
+    g = np.column_stack([part[null.basic] for part in solution[:3]])  # coef, root and restore
     if abs(null.C).max() > tol.MILD_MULTIPLIER:  # choose the basic coefficients in the user's units
         equations = np.eye(len(solution.coef))[null.basic]
         equations[:, null.free] = null.C
         G, null, _ = eliminate(equations, np.ones(len(solution.coef)))
         g = G[null.basic] @ g
+    # Not by SciPy, whose BLAS threads would fight for the cores with NumPy's.
     moves = np.empty((len(solution.coef), g.shape[1]))
-    moves[null.basic] = basic = dposv(np.eye(len(g)) + null.C @ null.C.T, g)[1]
+    moves[null.basic] = basic = np.linalg.solve(np.eye(len(g)) + null.C @ null.C.T, g)
     moves[null.free] = null.C.T @ basic
     coef, root, restore = np.split(moves, [1, 1 + solution.root.shape[1]], axis=1)
     return solution._replace(coef=coef[:, 0], root=root, restore=restore)
+
+
+def rise(solution: Solution, coef: Array, A: Array, b: Array) -> tuple[float, int]:
+    """Return the rise in the sum of squares under an estimable Aβ = b, and its degrees of freedom.
+
+    It is the least ‖Rd‖² over the steps d that reach the hypothesis. Inverting A·cov·A′ would give
+    the same, but cov is an inverse already, and going back loses digits in proportion to κ.
+    """
+    imposed = len(solution.b)
+    A, b = np.vstack([solution.A, A]), np.append(solution.b, b)
+    spread = abs(solution.root).max(axis=1, initial=0)
+    solved = eliminate(A, 1 / column_sizes(A, 1 / np.where(spread > 0, spread, np.inf)))
+    if solved.conflicts(A, b, coef).any():
+        raise ValueError("A and b are inconsistent, in themselves or with the fit's constraints.")
+    rows = solved.independent
+    if not (new := rows >= imposed).any():
+        raise ValueError("A and b say nothing that the fit does not already impose.")
+    moving = solution.null.basic if solution.null else slice(None)
+    R, gap = solution.R[:, moving], (b - A @ coef)[rows] * new
+    step = solve(factor(Rows(R, np.zeros(len(R)))), (A[rows][:, moving], gap)).coef
+    return float(np.sum((R @ step) ** 2)), int(new.sum())

@@ -292,7 +292,7 @@ class ARMAX:
             sums = np.eye(len(orders)).repeat(orders, axis=1)  # of a, and of each input's b
             V = sums @ cov[: sum(orders), : sum(orders)] @ sums.T
         with np.errstate(all="ignore"):
-            V *= (t_interval(np.zeros(1), np.ones(1), dof, level, np.zeros(1))[0, 1] / bottom) ** 2
+            V *= (t_interval(0, 1, dof, level)[1] / bottom) ** 2
             g, room = top / bottom, 1 - V[0, 0]
             g[:] = np.nan if any(abs(self.poles) > 1 + tol.CANCELLED) else g
             lean = g * V[0, 0] - V[0, 1:]

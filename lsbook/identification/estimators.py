@@ -1,24 +1,20 @@
 """Fit a difference equation to a record of inputs and outputs."""
 
-from dataclasses import dataclass
 from functools import partial
 from operator import attrgetter
 from typing import Any
 
-import numpy as np
 from numpy.typing import ArrayLike
 
-from lsbook.batch.estimators import fit_rows, report
+from lsbook.batch.estimators import fit_rows
 from lsbook.fit import Fit
 from lsbook.identification.armax import ARMAX
 from lsbook.identification.extended import ELSPath
 from lsbook.identification.likelihood import Likelihood
-from lsbook.identification.regression import regression
+from lsbook.identification.regression import Regression
 from lsbook.inputs.problems import Rows
-from lsbook.recursion.stream import as_forgetting
 
 
-@dataclass(frozen=True, eq=False, repr=False)
 class ModelFit(Fit):
     """A `Fit` with one more attribute, ``model``, the fitted `ARMAX`."""
 
@@ -96,28 +92,30 @@ def pem(
 
     Examples
     --------
-    >>> rng = np.random.default_rng(0)
+    >>> from numpy.random import default_rng
+    >>> rng = default_rng(0)
     >>> u, e = rng.normal(size=(2, 5000))
     >>> y = ARMAX([-0.8], [1.0], [-0.9]).simulate(u, e)
-    >>> y[2000:2100] = np.nan
+    >>> y[2000:2100] = float("nan")
     >>> pem(u, y, 1, 1, 1, missing="skip").coef.round(1)
     array([-0.8,  1. , -0.9])
     """
-    problem = regression(u, y, na, nb, nc, delay, offset, missing)
-    X, outputs, names, first = problem[:4]
+    problem = Regression(u, y, na, nb, nc, delay, offset, missing)
+    rows = Rows(problem.X, problem.y, names=problem.names).take(part := slice(problem.first, None))
     if nc == 0 or (likelihood := Likelihood(problem)).noiseless:
-        fit = fit_rows(Rows(X[first:], outputs[first:], names=names), missing == "skip")
+        fit = fit_rows(rows, missing == "skip", kind=ModelFit)
     else:
-        best, settled = likelihood.minimise(likelihood.start)
+        best, settled = likelihood.minimise()
         if not settled:
             raise ValueError("The search found no minimum. Lower the orders, or use more samples.")
-        e, residuals = best.W[-1], likelihood.by_sample(best.W[-1])[first:]
-        fit = report(best.coef, residuals, e, likelihood.n, np.empty(0), names, best.solution)
-    problem.require_determined(fit.determined)
-    model = problem.model(fit.coef, partial(attrgetter("cov", "sigma2", "dof"), fit))
+        e = best.W[-1]
+        fit = ModelFit(best.solution, best.coef, likelihood.by_sample(e)[part], e, rows.names)
+        fit.dof -= nc * len(problem.runs)  # the noise before each run is no observation
+    spread = partial(attrgetter("cov", "sigma2", "dof"), fit)
+    fit.model = problem.model(fit.coef, fit.determined, spread)
     if nc and len(problem.runs) > 1:  # the estimates of e are slightly coloured where a run starts
-        fit.residuals[:] = (outputs - model.predict(u, y, missing=missing, exact=True))[first:]
-    return ModelFit(**vars(fit), model=model)
+        fit.residuals = rows.y - fit.model.predict(u, y, missing=missing, exact=True)[part]
+    return fit
 
 
 def els(
@@ -149,11 +147,11 @@ def els(
 
     Examples
     --------
-    >>> rng = np.random.default_rng(0)
+    >>> from numpy.random import default_rng
+    >>> rng = default_rng(0)
     >>> u, e = rng.normal(size=(2, 20000))
     >>> y = ARMAX([-0.8], [1.0], [0.5]).simulate(u, e)
     >>> els(u, y, 1, 1, 1).coef[-1].round(1)
     array([-0.8,  1. ,  0.5])
     """
-    problem = regression(u, y, na, nb, nc, delay, offset, missing)
-    return ELSPath(problem, as_forgetting(forgetting))
+    return ELSPath(Regression(u, y, na, nb, nc, delay, offset, missing), forgetting)

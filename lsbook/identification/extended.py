@@ -1,7 +1,7 @@
 """The loop of extended least squares, and the size of its error."""
 
 from functools import cached_property
-from itertools import pairwise
+from itertools import pairwise, starmap
 
 import numpy as np
 lazy from scipy.signal import lfilter
@@ -14,7 +14,6 @@ from lsbook.identification.regression import Regression
 from lsbook.inputs.arrays import Array, Indexes, require
 from lsbook.inputs.problems import Rows
 from lsbook.recursion.estimate import estimate
-from lsbook.recursion.estimators import RecursiveLS, recursive
 from lsbook.recursion.factor import ROW
 from lsbook.recursion.feed import read
 from lsbook.recursion.givens import add_row, forget
@@ -24,10 +23,10 @@ from lsbook.recursion.stream import Options, Stream
 
 @kernel(OWN_2, VECTOR, INT, INT, OWN_2, INDEXES, OWN_2, OWN_2, FLOAT)
 def _extend(
-    X: Array, y: Array, first: int, nc: int, coefs: Array,
+    X: Array, y: Array, first: int, stop: int, coefs: Array,
     order: Indexes, work: Array, F: Array, forgetting: float,
 ) -> None:  # fmt: skip
-    """Run the recursion, filling the nc columns of X from ``first`` on with past residuals."""
+    """Run the recursion, filling X from column ``first`` to ``stop`` with past residuals."""
     n, p = X.shape
     size = 0.0
     for k in range(n):
@@ -39,7 +38,7 @@ def _extend(
         estimate(F, order, work, coefs[k])
         size = max(forgetting * size, abs(y[k]) if w > 0 else 0.0)
         if abs(residual) > tol.NOISELESS * size:
-            for lag in range(1, min(nc + 1, n - k)):
+            for lag in range(1, min(stop - first + 1, n - k)):
                 X[k + lag, first + lag - 1] = residual
 
 
@@ -52,27 +51,29 @@ class ELSPath(Path):
     """
 
     def __init__(self, problem: Regression, forgetting: float) -> None:
-        rows = Rows(problem.X.copy(), problem.y.copy(), names=problem.names)
-        (n, p), noise = rows.X.shape, problem.noise
+        rows, self._problem = Rows(problem.X.copy(), problem.y, names=problem.names), problem
         for name, values in (("y", rows.y), ("u", rows.X)):
             require(~(abs(values) >= tol.LARGEST), values, name, "That is too large. Rescale it.")
+        super().__init__(Options(len(problem.names), forgetting, missing="skip"), rows)
+        self.model = problem.model(self.coef[-1], ~np.isnan(self.coef[-1]), self._spread)
+
+    def _run(self, stream: Stream) -> None:
+        (n, p), noise, runs = self.coef.shape, self._problem.noise, self._problem.runs
         # With the noise terms last, the others keep their meaning while C(q) is undetermined.
-        order, coef = np.r_[: noise.start, noise.stop : p, noise], np.full((n, p), np.nan)
-        state = Stream(Options(p, forgetting), rows, spread=False).state[3:]
-        for run, following in pairwise([*problem.runs, slice(n, n)]):
-            X, y, out = (array[run.start : following.start] for array in (rows.X, rows.y, coef))
-            _extend(X, y, noise.start, noise.stop - noise.start, out, order, *state)
-        problem.require_determined(~np.isnan(coef[-1]))
-        super().__init__(coef, np.full(p, np.nan), rows, self._each_step)
-        self._problem, self._forgetting = problem._replace(y=rows.y), forgetting
-        self.model = problem.model(coef[-1], self._last_step)
+        order, self.coef[: runs[0].start] = np.r_[: noise.start, noise.stop : p, noise], np.nan
+        for part in starmap(slice, pairwise([*(run.start for run in runs), n])):
+            X, y, _, _ = self._rows.take(part)
+            _extend(X, y, noise.start, noise.stop, self.coef[part], order, *stream.state[3:])
+
+    @property
+    def scaled_errors(self) -> Array:  # type: ignore[override]
+        raise ValueError("Proposition 4.3 fails when a path regresses on its own residuals.")
 
     @cached_property
-    def _refined(self) -> tuple[Uncertainty, Array, Array]:
+    def _refined(self) -> Path:
         """Linearised, the prediction-error fit is a recursion: that of (y + (C − 1)e)/C on X/C."""
-        if self._forgetting == 1:
-            likelihood = Likelihood(self._problem)
-            best = likelihood.minimise(likelihood.start)[0]
+        if self._options.forgetting == 1:
+            best = (likelihood := Likelihood(self._problem)).minimise()[0]
             psi, z = (W := likelihood.by_sample(best.W))[:-1].T, np.append(best.coef, 1) @ W
         else:  # no one fit need suit the whole record, so take our own residuals and last C(q)
             (X, y, *_), C = self._rows, invertible(self.model.c)[0]
@@ -80,16 +81,17 @@ class ELSPath(Path):
             for run in self._problem.runs:
                 W[:, run] = lfilter([1.0], C, W[:, run])
             psi, z = W[:-1].T, W[-1]
-        path = recursive(psi, z, forgetting=self._forgetting, missing="skip")
-        last = RecursiveLS(len(self.names), forgetting=self._forgetting, missing="skip")
-        last.update(psi, z)
-        return path._uncertainty, np.nan_to_num(last.cov), np.nan_to_num(self.coef - path.coef)
+        return Path(self._options, Rows(psi, z))
 
-    def _each_step(self) -> Uncertainty:
-        found, _, distance = self._refined
+    @cached_property
+    def _uncertainty(self) -> Uncertainty:
+        found, distance = self._refined._uncertainty, np.nan_to_num(self.coef - self._refined.coef)
         sigma2 = np.where((found.sigma2 > 0) & (found.rounding == 0), found.sigma2, np.inf)
         return found._replace(variance=found.variance + distance**2 / sigma2[:, None])
 
-    def _last_step(self) -> Spread:
-        found, cov, distance = self._refined
-        return cov + np.outer(distance[-1], distance[-1]), found.sigma2[-1], found.dof[-1]
+    def _spread(self) -> Spread:
+        stream = Stream(self._options, self._refined._rows)
+        stream.feed(self._refined._rows, stream.coef)
+        cov, sigma2, dof = stream.spread()
+        distance = np.nan_to_num(self.coef[-1] - stream.coef[0])
+        return np.nan_to_num(cov) + np.outer(distance, distance), sigma2, dof

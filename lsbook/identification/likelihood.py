@@ -36,12 +36,10 @@ MOST_STEPS, MOST_HALVINGS = 200, 30
 @helper("contract")
 def _filter(c: Array, signals: Array, basis: Array) -> None:
     """Divide each row of ``signals`` by C(q), and take out its projection on ``basis``."""
-    for k in range(signals.shape[1]):
-        for i in range(uint64(len(signals))):
-            value = signals[i, uint64(k)]
-            for j in range(uint64(min(len(c), k))):
-                value -= c[j] * signals[i, uint64(k - 1) - j]
-            signals[i, uint64(k)] = value
+    for k in range(uint64(signals.shape[1])):
+        for j in range(min(uint64(len(c)), k)):
+            for i in range(uint64(len(signals))):  # innermost, so that no step waits for the last
+                signals[i, k] -= c[j] * signals[i, k - j - uint64(1)]
     for i, j in np.ndindex(len(signals), len(basis)):
         add(-dot(basis[j], signals[i]), basis[j], signals[i])
 
@@ -124,14 +122,14 @@ class Likelihood:
         bias[noise], cost = 0, self.n * np.log(sigma) + volume
         return Point(coef, cost, z @ R + tilt - bias, bias, sigma * solution.root, solution, W)
 
-    def minimise(self, start: Array) -> tuple[Point, bool]:
+    def minimise(self) -> tuple[Point, bool]:
         """Go downhill, and say whether a minimum was reached.
 
         ``root @ root.T`` stands for the inverse Hessian. While the cost falls fast it is that of
         Gauss and Newton. Near the minimum, where they creep if the model has terms to spare, it
         learns the curvature from each step, by the formula of BFGS in product form.
         """
-        root = (here := self.at(start)).root
+        root = (here := self.at(self.start)).root
         for _ in range(MOST_STEPS):
             step = slope = here.downhill @ root
             if self.noiseless or slope @ slope < tol.NEGLIGIBLE_STEP**2:

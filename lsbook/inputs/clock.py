@@ -50,7 +50,8 @@ def holes(name: str, index: Any, skip: bool) -> list[int]:
     if not len(steps) or getattr(index, "freq", None) and index.dtype.kind in "mM":
         return []
     excess = steps / np.quantile(steps, 0.5, method="lower") - 1
-    hole = excess > tol.HOLE
-    _refuse(name, index, (abs(excess) > tol.JITTER) & ~hole, "the record needs equal steps")
+    hole, drift = excess > tol.HOLE, np.cumsum(steps / steps.mean() - 1)
+    if abs(np.append(excess, drift)).max() > tol.ROUNDED_TIME:  # else even times were rounded
+        _refuse(name, index, (abs(excess) > tol.JITTER) & ~hole, "the record needs equal steps")
     _refuse(name, index, hole & (not skip), 'a record may have no hole unless missing="skip"')
     return (np.flatnonzero(hole) + 1).tolist()

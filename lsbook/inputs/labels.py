@@ -10,25 +10,26 @@ from lsbook.inputs.arrays import Array, Names, as_floats
 type RowLabels = tuple[str, Any] | None
 
 
+def _as_table(value: Any) -> Any:
+    """Make a DataFrame of a list of Series, as pandas would: their names label its rows."""
+    if isinstance(value, (list, tuple)) and value and hasattr(value[0], "to_frame"):
+        return type(value[0].to_frame())(list(value))
+    return value
+
+
 def row_labels(**arguments: Any) -> RowLabels:
     """Return the row labels of the first argument that has some."""
     for name, value in arguments.items():
-        if hasattr(value, "iloc"):
-            return name, value.index
+        if hasattr(value, "iloc") or _as_table(value) is not value and value[0].name is not None:
+            return name, _as_table(value).index
     return None
 
 
 def column_labels(value: Any, *, one_row: bool = False) -> Names:
     """Return the labels of a table's columns. With ``one_row``, a Series is a row of a table."""
-    if hasattr(value, "columns"):
+    if hasattr(value := _as_table(value), "columns"):
         return [str(label) for label in value.columns]
-    if one_row and hasattr(value, "iloc"):
-        return [str(label) for label in value.index]
-    return column_labels(value[0], one_row=True) if _lists_series(value) else None
-
-
-def _lists_series(value: Any) -> bool:
-    return isinstance(value, (list, tuple)) and len(value) > 0 and hasattr(value[0], "iloc")
+    return [str(label) for label in value.index] if one_row and hasattr(value, "iloc") else None
 
 
 def _brief(index: Any) -> str:
@@ -43,10 +44,7 @@ def line_up(value: Any, name: str, rows: RowLabels = None, columns: Names = None
     """
     if type(value) is np.ndarray:
         return as_floats(value, name)
-    if _lists_series(value):
-        columns = columns or column_labels(value)
-        value = [line_up(row, name, columns=columns) for row in value]
-    array = as_floats(value, name)
+    array = as_floats(value := _as_table(value), name)
     if rows and hasattr(value, "iloc") and not value.index.equals(rows[1]):
         raise ValueError(
             f"{rows[0]} and {name} have different indexes, {_brief(rows[1])} and "

@@ -1,8 +1,9 @@
-"""The parts of a least-squares problem: observations, constraints and covariances."""
+"""The parts of a least-squares problem: observations, constraints, covariances and priors."""
 
 from typing import Any, NamedTuple
 
 import numpy as np
+from scipy.linalg import lapack
 
 from lsbook import tolerances as tol
 from lsbook.inputs.arrays import Array, Names, as_matrix, as_vector, require, require_finite
@@ -72,7 +73,7 @@ def as_coefficient_rows(value: Any, name: str, p: int, names: Names = None) -> A
 def as_constraints(A: Any, b: Any, p: int, names: Names = None) -> tuple[Array, Array]:
     """Convert and check the two sides of Aβ = b. They are copied, because fits keep them."""
     left = require_finite(as_coefficient_rows(A, "A", p, names), "A")
-    right = line_up(b, "b", row_labels(A=A) if hasattr(A, "columns") or p == 1 else None)
+    right = line_up(b, "b", row_labels(A=A) if column_labels(A) or p == 1 else None)
     right = as_vector(right, "b") if right.ndim else right.repeat(len(left))
     if len(left) != len(right):
         raise ValueError(
@@ -89,10 +90,27 @@ def as_covariance(value: Any, name: str, names: Names = None) -> Array:
         names = names or column_labels(value if headed else value.T)
         rows = type(value)(line_up(value, name, columns=names).T, columns=value.index)
         value = line_up(rows, name, columns=names).T
-    matrix = require_finite(line_up(value, name), name)
-    if not (matrix == matrix.T).all():
+    if not ((matrix := line_up(value, name)) == matrix.T).all():
+        require_finite(matrix, name)
         spread, largest = np.sqrt(np.abs(matrix.diagonal())), np.abs(matrix).max()
         allowed = tol.CANCELLED * np.outer(spread, spread) + tol.STRAY_COVARIANCE * largest
         advice = f"That differs from its mirror image, but {name} must be symmetric."
         require(np.abs(matrix - matrix.T) <= allowed, matrix, name, advice)
     return matrix
+
+
+def as_prior(prior: Any, p: int, names: Names) -> Rows:
+    """Write a prior as p observations: the rows of L⁻¹, where P0 = LL′ (Theorem 4.4)."""
+    (mean, P0), name = prior, "The prior's coef"
+    coef = line_up(mean.squeeze(1) if hasattr(mean, "columns") else mean, name, columns=names)
+    if coef.size not in (1, p) or np.shape(P0) not in ((), (p,), (p, p)):
+        raise ValueError(
+            f"The prior has {coef.size} coefficients and a P0 of shape {np.shape(P0)}, but the "
+            f"model has {p}. P0 may be a number, {p} variances, or a {p} × {p} matrix."
+        )
+    P0 = P0 if np.ndim(P0) == 2 else np.diag(line_up(P0, "P0", columns=names) * np.ones(p))
+    L, failed = lapack.dpotrf(require_finite(as_covariance(P0, "P0", names), "P0"), lower=True)
+    if failed:
+        raise ValueError("P0 must be positive definite. A constraint fixes a coefficient exactly.")
+    X = lapack.dtrtri(L, lower=True)[0]
+    return Rows(X, X @ np.broadcast_to(require_finite(as_vector(coef, name), name), p))

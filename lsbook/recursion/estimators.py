@@ -1,38 +1,20 @@
 """Least squares one observation at a time: plain, with forgetting, or over a sliding window."""
 
 from copy import deepcopy
-from functools import partial
 from threading import Lock
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from lsbook.inputs.arrays import Array, Names, as_count, as_vector, skips_missing
+from lsbook.inputs.arrays import Array, as_vector
 from lsbook.inputs.clock import require_oldest_first
 from lsbook.inputs.labels import column_labels, row_labels
 from lsbook.inputs.problems import Rows, as_coefficient_rows, as_rows
-from lsbook.recursion.path import Path, Uncertainty
-from lsbook.recursion.stream import Options, Stream, as_forgetting
+from lsbook.recursion.path import Path
+from lsbook.recursion.stream import Options, Stream
 
 type Pair = tuple[ArrayLike, ArrayLike]
-
-
-def _options(
-    p: int, forgetting: float, window: int | None, constraint: Any, prior: Any, missing: str
-) -> tuple[Options, Names]:
-    """Check and copy the options. Also returns any names that they give the coefficients."""
-    p, forgetting = as_count(p, "p", 1), as_forgetting(forgetting)
-    if window is not None and (window := as_count(window, "window", 1)) and forgetting < 1:
-        raise ValueError("forgetting and window are two rules for an old row's weight. Choose one.")
-    for name, pair, form in ("constraint", constraint, "(A, b)"), ("prior", prior, "(coef, P0)"):
-        if pair is not None and (not isinstance(pair, tuple | list) or len(pair) != 2):
-            raise ValueError(f"{name} must be a pair {form}.")
-    labelled = [*(constraint or ())[:1], *(prior or ())]
-    names = [column_labels(value, one_row=p > 1) for value in labelled]
-    constraint, prior = deepcopy(constraint), deepcopy(prior)
-    options = Options(p, forgetting, window, constraint, prior, skips_missing(missing))
-    return options, next((given for given in names if given and len(given) == p), None)
 
 
 class RecursiveLS:
@@ -73,8 +55,8 @@ class RecursiveLS:
         weights: ArrayLike | None = None,
         missing: str = "raise",
     ) -> None:
-        options, self._names = _options(p, forgetting, window, constraint, prior, missing)
-        self._stream = Stream(options, Rows(np.ones((1, p)), np.ones(1), names=self._names))
+        options = Options(p, forgetting, window, constraint, prior, missing)
+        self._stream = Stream(options, Rows(np.ones((1, p)), np.ones(1), names=options.names))
         if weights is not None and not row_labels(weights=weights):
             weights = as_vector(weights, "weights")
         self._weights: Any = deepcopy(weights)
@@ -98,11 +80,11 @@ class RecursiveLS:
                 if stream.time == 0:  # the first rows show the names and the units
                     stream = Stream(stream.options, rows)
                 stream.feed(rows, stream.coef)
-                self._stream, self._names, self._latest = stream, rows.names, latest
+                self._stream, self._latest, stream.options.names = stream, latest, rows.names
 
     def _as_rows(self, x: Any, y: Any, weights: Any) -> tuple[Rows, Any]:
         """Join rows to their weights, which may have been given in advance, and note the time."""
-        options, time, names = self._stream.options, self._stream.time, self._names
+        options, time, names = self._stream.options, self._stream.time, self._stream.options.names
         if not (names and time):
             names = column_labels(x, one_row=options.p > 1) or names
         X = as_coefficient_rows(x, "x", options.p, names)
@@ -115,7 +97,7 @@ class RecursiveLS:
             weights = getattr(self._weights, "iloc", self._weights)[time : time + len(X)]
         labels = row_labels(x=x if np.ndim(y) and np.shape(x)[:1] == X.shape[:1] else None, y=y)
         rows, latest = as_rows(X, y, weights, labels)._replace(names=names), self._latest
-        if (options.window or options.forgetting < 1) and (labels or hasattr(x, "to_frame")):
+        if options.fades and (labels or hasattr(x, "to_frame")):
             name, index = labels or ("x", x.to_frame().columns)  # a row is named by its label
             require_oldest_first(name, index if latest is None else latest.append(index))
             latest = index[-1:]
@@ -131,11 +113,7 @@ class RecursiveLS:
     def cov(self) -> Array:
         """The estimated covariance of `coef`; see `Path.stderr`."""
         with self._lock:
-            stream = self._stream
-            now, place = stream.covariance(stream.factor[None]), np.argsort(stream.order)
-            half = now.sigma2[0] / 2 * now.left[0, place] @ now.inverse[0, place].T
-            half[np.isnan(stream.coef[0])] = np.nan
-        return half + half.T
+            return self._stream.spread()[0]
 
     @property
     def stderr(self) -> Array:
@@ -199,21 +177,8 @@ def recursive(
     """
     labels = row_labels(X=X, y=y, weights=weights)
     rows = deepcopy(as_rows(X, y, weights, labels))  # the path computes more from them on demand
-    options, names = _options(rows.X.shape[1], forgetting, window, constraint, prior, missing)
-    if labels and (window or forgetting < 1):
+    options = Options(rows.X.shape[1], forgetting, window, constraint, prior, missing)
+    if labels and options.fades:
         require_oldest_first(*labels)
-    if window:  # a window longer than the data needs no room for the excess
-        options = options._replace(window=min(window, max(rows.X.shape)))
-    rows = rows._replace(names=rows.names or names)
-    stream, coef = Stream(options, rows, spread=False), np.empty(rows.X.shape)
-    stream.feed(rows, coef)
-    return Path(coef, stream.coef[0], rows, partial(_replay, options, rows), options)
-
-
-def _replay(options: Options, rows: Rows) -> Uncertainty:
-    """Run a recursion again to find its standard errors, which few callers ask for."""
-    stream, found = Stream(options, rows), Uncertainty.blank(*rows.X.shape)
-    for part, now in stream.covariances(rows):
-        found.sigma2[part], found.dof[part], found.rounding[part] = now[3:]
-        found.variance[part, stream.order] = np.einsum("kij,kij->ki", now.left, now.inverse)
-    return found
+    options.window = min(options.window, max(rows.X.shape))  # a longer one needs no more room
+    return Path(options, rows._replace(names=rows.names or options.names))

@@ -5,6 +5,7 @@ A factor is one array, so that it can be copied and stacked. `parts` gives its r
 
 from typing import Any, NamedTuple
 
+import numpy as np
 from numba import uint64
 
 from lsbook.compiled import LINE, aligned_zeros, helper

@@ -1,18 +1,16 @@
 """The result of a recursion: the estimate after every row."""
 
-from collections.abc import Callable
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
-lazy import matplotlib.pyplot as plt
 
 from lsbook.fit import t_interval
 from lsbook.inputs.arrays import Array
 from lsbook.inputs.problems import Rows, as_coefficient_rows
 from lsbook.recursion.stream import Options, Stream
-lazy from lsbook.plotting import COLORS, TRUTH
+lazy from lsbook.plotting import Figure, draw_path
 
 
 class Uncertainty(NamedTuple):
@@ -22,11 +20,6 @@ class Uncertainty(NamedTuple):
     sigma2: Array
     dof: Array
     rounding: Array
-
-    @staticmethod
-    def blank(n: int, p: int) -> Uncertainty:
-        """Make room for n steps."""
-        return Uncertainty(np.zeros((n, p)), *np.zeros((3, n)))
 
 
 class Path:
@@ -40,17 +33,21 @@ class Path:
         The names of the coefficients.
     """
 
-    def __init__(
-        self, coef: Array, start: Array, rows: Rows, uncertainty: Callable[[], Uncertainty],
-        options: Options | None = None,
-    ) -> None:  # fmt: skip
-        self.coef, self._options = coef, options
-        self.names = rows.names or [f"x{j}" for j in range(coef.shape[1])]
-        self._start, self._rows, self._find_uncertainty = start, rows, uncertainty
+    def __init__(self, options: Options, rows: Rows) -> None:
+        self.names = rows.names or [f"x{j}" for j in range(options.p)]
+        self.coef, stream = np.empty(rows.X.shape), Stream(options, rows, spread=False)
+        self._options, self._rows, self._start = options, rows, stream.coef[0]
+        self._run(stream)
+
+    def _run(self, stream: Stream) -> None:
+        stream.feed(self._rows, self.coef)
 
     @cached_property
     def _uncertainty(self) -> Uncertainty:
-        return self._find_uncertainty()
+        """Run the recursion again, now with its covariance, which few callers ask for."""
+        steps = Stream(self._options, self._rows).covariances(self._rows)
+        parts = [(c.variances, c.sigma2, c.dof, c.rounding) for _, c in steps]
+        return Uncertainty(*map(np.concatenate, zip(*parts)))
 
     @cached_property
     def errors(self) -> Array:
@@ -70,10 +67,8 @@ class Path:
         it. That assumes constant coefficients, and that any prior or constraint is right. The
         results are uncorrelated, except under forgetting or a window. NaN for a weight of zero.
         """
-        if self._options is None:
-            raise ValueError("Proposition 4.3 fails when a path regresses on its own residuals.")
-        stream, w = Stream(self._options, self._rows), self._rows.weights
-        X, w = self._rows.X[:, stream.order], np.where(w > 0, w, np.nan) if len(w) else np.ones(1)
+        stream, (X, _, w, _) = Stream(self._options, self._rows), self._rows
+        w = np.where(w > 0, w, np.nan) if len(w) else np.ones(1)
         spread = [stream.covariance(stream.factor[None]).variance(X[:1])]
         for part, now in stream.covariances(self._rows.take(slice(-1))):
             spread.append(now.variance(X[1:][part]))
@@ -110,7 +105,7 @@ class Path:
         truth: ArrayLike | None = None,
         level: float = 0.95,
         color: str | None = None,
-    ) -> plt.Figure:
+    ) -> Figure:
         """Draw each coefficient with its confidence band, and return the figure.
 
         Parameters
@@ -122,34 +117,10 @@ class Path:
         level, color
             The confidence level of the bands, and the colour of the estimates.
         """
-        n, p = self.coef.shape
-        times = np.arange(1, n + 1) if t is None else np.asarray(t)
-        if times.shape != (n,):
-            raise ValueError(f"t has shape {times.shape}, but the path has {n} rows.")
-        true = np.full(p, np.nan) if truth is None else truth
-        true = as_coefficient_rows(true, "truth", p, self._rows.names)
-        if len(true) not in (1, n):
-            raise ValueError(f"truth has {len(true)} rows, but it must have 1 or {n}.")
-        true, band = np.broadcast_to(true, (n, p)), self.conf_int(level)
-        color = color or COLORS["recursive"]
-        fig, axes = plt.subplots(
-            p, sharex=True, squeeze=False, figsize=(7, 1.2 + 1.3 * p), layout="constrained"
-        )
-        for j, ax in enumerate(axes[:, 0]):
-            ax.fill_between(times, *band[:, j].T, color=color, alpha=0.25, linewidth=0)
-            ax.plot(times, self.coef[:, j], color=color)
-            ax.plot(times, true[:, j], **TRUTH)
-            ax.set_ylabel(self.names[j].replace("$", r"\$"))  # a name is text, not maths
-            # The first few estimates are wild, and would flatten the rest of the picture.
-            shown = np.column_stack([band[:, j], self.coef[:, j], true[:, j]])
-            shown = shown[np.isfinite(self.coef[:, j])][min(2 * p + 2, n // 4) :]
-            shown = shown[np.isfinite(shown)]
-            if shown.size and (margin := 0.08 * np.ptp(shown)) > 1e-9 * np.abs(shown).max():
-                ax.set_ylim(shown.min() - margin, shown.max() + margin)
-        axes[0, 0].set_title(f"Estimates with {100 * level:g}% confidence bands")
-        axes[-1, 0].set_xlabel("rows seen" if t is None else "time")
-        return fig
+        if truth is not None:
+            truth = as_coefficient_rows(truth, "truth", self._options.p, self._rows.names)
+        return draw_path(self, t, truth, level, color)
 
     def __repr__(self) -> str:
-        last = ", ".join(f"{name} = {value:.6g}" for name, value in zip(self.names, self.coef[-1]))
+        last = ", ".join(f"{name} = {value:.12g}" for name, value in zip(self.names, self.coef[-1]))
         return f"Path of {len(self.coef)} estimates, ending at {last}"

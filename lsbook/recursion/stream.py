@@ -1,61 +1,50 @@
 """Set a recursion up from its options, and feed it rows of numbers."""
 
 from collections.abc import Iterator
+from copy import deepcopy
 from numbers import Real
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
-from scipy.linalg.lapack import dtrtri
 
 from lsbook import tolerances as tol
-from lsbook.batch.constraints import column_sizes, eliminate, require_consistent
-from lsbook.inputs.arrays import Array, Names, as_vector, require, require_finite
-from lsbook.inputs.labels import line_up
-from lsbook.inputs.problems import Rows, as_constraints, as_covariance, require_values
+from lsbook.batch.constraints import column_sizes, eliminate
+from lsbook.inputs.arrays import Array, as_count, require, skips_missing
+from lsbook.inputs.labels import column_labels
+from lsbook.inputs.problems import Rows, as_constraints, as_prior, require_values
 from lsbook.recursion import window
-from lsbook.recursion.covariance import Covariance, covariance
+from lsbook.recursion.covariance import Covariance
 from lsbook.recursion.factor import blank, parts
 from lsbook.recursion.feed import advance
 
 NO_SNAPSHOTS = np.empty((0, 0, 0))
 
 
-class Options(NamedTuple):
-    """The options of `recursive`. The constraint and the prior still carry any labels."""
+class Options:
+    """The options of `recursive`, checked and copied.
 
-    p: int
-    forgetting: float = 1.0
-    window: int | None = None
-    constraint: Any = None
-    prior: Any = None
-    skip: bool = False
+    The constraint and the prior keep their labels until the data's are known. Failing those, the
+    first of them gives the coefficients their ``names``.
+    """
 
-
-def as_forgetting(forgetting: Any) -> float:
-    """Check a forgetting factor."""
-    if not isinstance(forgetting, Real) or not 0 < float(forgetting) <= 1:
-        raise ValueError(f"forgetting is {forgetting!r}, but it must be above 0 and at most 1.")
-    return float(forgetting)
-
-
-def _prior_rows(prior: Any, p: int, names: Names) -> Rows:
-    """Write a prior as p observations: the rows of L⁻¹, where P0 = LL′ (Theorem 4.4)."""
-    (mean, P0), name = prior, "The prior's coef"
-    coef = line_up(mean.squeeze(1) if hasattr(mean, "columns") else mean, name, columns=names)
-    coef, shape = require_finite(as_vector(coef, name), name), np.shape(P0)
-    if len(coef) not in (1, p) or shape not in ((), (p,), (p, p)):
-        raise ValueError(
-            f"The prior has {len(coef)} coefficients and a P0 of shape {shape}, but the model "
-            f"has {p}. P0 may be a number, {p} variances, or a {p} × {p} matrix."
-        )
-    P0 = P0 if len(shape) == 2 else np.diag(line_up(P0, "P0", columns=names) * np.ones(p))
-    try:
-        X = dtrtri(np.linalg.cholesky(as_covariance(P0, "P0", names)), lower=True)[0]
-    except np.linalg.LinAlgError:
-        raise ValueError(
-            "P0 must be positive definite. To fix a coefficient exactly, use constraint=(A, b)."
-        ) from None
-    return Rows(X, X @ np.broadcast_to(coef, p))
+    def __init__(
+        self, p: int, forgetting: Any = 1.0, window: int | None = None,
+        constraint: Any = None, prior: Any = None, missing: str = "raise",
+    ) -> None:  # fmt: skip
+        if not isinstance(forgetting, Real) or not 0 < float(forgetting) <= 1:
+            raise ValueError(f"forgetting is {forgetting!r}, but it must be above 0 and at most 1.")
+        self.p, self.forgetting = as_count(p, "p", 1), float(forgetting)
+        self.window = 0 if window is None else as_count(window, "window", 1)
+        if self.window and self.forgetting < 1:
+            raise ValueError("forgetting and window are two rules for an old row. Choose one.")
+        for name, pair, form in ("constraint", constraint, "A, b"), ("prior", prior, "coef, P0"):
+            if pair is not None and (not isinstance(pair, tuple | list) or len(pair) != 2):
+                raise ValueError(f"{name} must be a pair ({form}).")
+        self.constraint, self.prior = deepcopy(constraint), deepcopy(prior)
+        self.skip, self.fades = skips_missing(missing), bool(self.window) or self.forgetting < 1
+        labelled = [*(constraint or ())[:1], *(prior or ())]
+        labels = (column_labels(value, one_row=p > 1) for value in labelled)
+        self.names = next((given for given in labels if given and len(given) == p), None)
 
 
 class Stream:
@@ -67,27 +56,26 @@ class Stream:
     """
 
     def __init__(self, options: Options, first: Rows, *, spread: bool = True) -> None:
-        p, forgetting, length, constraint, prior, skip = self.options = options
+        self.options, p, forgetting, length = options, options.p, options.forgetting, options.window
         F, work = blank(p, spread=spread and forgetting < 1)
         order, r = np.arange(p), 0
-        if constraint:  # a constraint is a row of infinite weight, which no rotation changes
+        if constraint := options.constraint:  # rows of infinite weight, which no rotation changes
             A, b = as_constraints(constraint[0], constraint[1], p, first.names)
             sizes = abs(np.nan_to_num(first.X[0], posinf=0, neginf=0))
             solved = G, (basic, free, C), _ = eliminate(A, 1 / column_sizes(A, sizes))
-            require_consistent(A, b, solved, G @ b)
+            solved.require_consistent(A, b, G @ b)
             order, r, f = np.append(basic, free), len(basic), parts(F, p)
             f.D[:r], f.U[:r, r:p], f.U[:r, p] = np.inf, C, G[basic] @ b
-        if length and not prior and length < p - r:
+        if 0 < length < p - r and not options.prior:
             raise ValueError(f"window is {length}, too few rows for {p - r} free coefficients.")
 
         # The prior's rows all have the same age. With no prior, a row of weight zero
         # reads off what the constraints alone determine.
         self.order, self.time, self.coef, empty = order, 0, np.full((1, p), np.nan), F.copy()
-        nothing = Rows(np.zeros((1, p)), np.zeros(1), np.zeros(1))
-        start = _prior_rows(prior, p, first.names) if prior else nothing
-        self.prior = start._replace(X=start.X[:, order]) if prior else None
-        setup = skip, order, r, work
-        if (prior or r) and not advance(*start[:3], self.coef, NO_SNAPSHOTS, 0, *setup, F, 1.0):
+        self.prior = options.prior and as_prior(options.prior, p, first.names)
+        X, y, w, _ = self.prior or Rows(np.zeros((1, p)), np.zeros(1), np.zeros(1))
+        setup = options.skip, order, r, work
+        if (self.prior or r) and not advance(X, y, w, self.coef, NO_SNAPSHOTS, 0, *setup, F, 1.0):
             raise ValueError("P0 is too small. To fix a coefficient, use constraint=(A, b).")
         memory = window.allocate(empty, F, p, length) if length else (F, forgetting)
         self.state: tuple[Any, ...] = setup + memory
@@ -112,7 +100,14 @@ class Stream:
     def covariance(self, factors: Array) -> Covariance:
         """Return the covariance for each of the latest factors."""
         faded = self.options.forgetting ** np.arange(self.time + 1 - len(factors), self.time + 1.0)
-        return covariance(factors, self.options.p, self.prior, faded)
+        return Covariance(factors, self.order, self.prior, faded)
+
+    def spread(self) -> tuple[Array, float, float]:
+        """Return the covariance of the latest estimate, σ̂², and its degrees of freedom."""
+        now = self.covariance(self.factor[None])
+        half = now.sigma2[0] / 2 * now.left[0] @ now.inverse[0].T
+        half[np.isnan(self.coef[0])] = np.nan
+        return half + half.T, now.sigma2[0], now.dof[0]
 
     def covariances(self, rows: Rows) -> Iterator[tuple[slice, Covariance]]:
         """Take in rows a block at a time, and yield the covariance after each row of the block."""

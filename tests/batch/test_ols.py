@@ -144,7 +144,9 @@ def test_skipped_rows_are_as_if_absent_in_every_block():
     assert_array_equal(np.isnan(fit.residuals), ~keep)
 
 
-@pytest.mark.parametrize(("n", "p"), [(300_001, 3), (40_000, 30), (5000, 80), (5000, 170)])
+@pytest.mark.parametrize(
+    ("n", "p"), [(300_001, 3), (40_000, 30), (5000, 80), (5000, 170), (2500, 410)]
+)
 def test_large_weighted_fits_with_gaps_agree_with_numpy(n, p):
     rng = np.random.default_rng(p)
     X, y, w = rng.normal(size=(n, p)), rng.normal(size=n), rng.uniform(0, 2, n)

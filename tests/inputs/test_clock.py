@@ -93,9 +93,15 @@ def test_a_stream_remembers_the_time_between_updates():
             estimator.update(earlier, y)
 
 
-def test_an_uneven_step_is_never_taken_for_a_hole():
-    times = np.round(np.arange(8) / 30, 2)
-    with pytest.raises(ValueError, match="equal steps"):
+@pytest.mark.parametrize("missing", ["raise", "skip"])
+def test_even_times_that_were_rounded_lose_no_row(missing):
+    fit = arx(U, pd.Series(Y, np.round(np.arange(8) / 30, 2)), 1, 1, delay=2, missing=missing)
+    assert_allclose([*fit.coef, fit.dof], [-0.5, 2, 4])
+
+
+def test_a_change_of_rate_is_taken_neither_for_holes_nor_for_rounding():
+    times = np.cumsum([0, 1, 1, 1, 1, 1.35, 1.35, 1.35])
+    with pytest.raises(ValueError, match="at row 5, but the record needs equal steps"):
         arx(U, pd.Series(Y, times), 1, 1, missing="skip")
 
 
