@@ -11,21 +11,8 @@ from lsbook.recursion.path import Path
 from lsbook.validation import binary_input, compare_orders, input_correlation, whiteness
 
 __all__ = [
-    "ARMAX",
-    "Fit",
-    "Path",
-    "RankWarning",
-    "RecursiveLS",
-    "arx",
-    "binary_input",
-    "compare_orders",
-    "constrained",
-    "els",
-    "gls",
-    "input_correlation",
-    "nonlinear",
-    "ols",
-    "pem",
-    "recursive",
-    "whiteness",
-]
+    "ols", "constrained", "gls", "nonlinear", "Fit", "RankWarning",
+    "recursive", "RecursiveLS", "Path",
+    "arx", "els", "pem", "ARMAX",
+    "binary_input", "compare_orders", "input_correlation", "whiteness",
+]  # fmt: skip

@@ -64,7 +64,9 @@ def _load(function: Callable[..., Any], signature: tuple[Any, ...]) -> Any:
     return loop
 
 
-def aligned_zeros(shape: tuple[int, ...]) -> Any:
-    """Return zeros that start on a line of the cache."""
+def zeros(*shape: int, aligned: bool) -> Any:
+    """Return zeros, which start on a line of the cache if there is work enough to repay that."""
+    if not aligned:
+        return np.zeros(shape)
     space = np.zeros((size := prod(shape)) + LINE)
     return space[-space.ctypes.data // space.itemsize % LINE :][:size].reshape(shape)

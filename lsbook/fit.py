@@ -57,6 +57,7 @@ class Fit:
     """
 
     _linear = True  # whether the fitted values are Xβ̂; if not, `_rows` gives their Jacobian
+    _other_terms = 0.0  # the length of whatever else they hold, such as a constant
 
     def __init__(
         self, solution: Solution, coef: Array, residuals: Array, white: Array,
@@ -252,14 +253,10 @@ class Fit:
         return np.where(self.determined, errors, np.nan) if self._solution.null else errors
 
     @property
-    def _terms(self) -> float:
-        """The size of the terms that add up to the fitted values."""
-        return np.hypot.reduce(self._solution.R, initial=0.0) @ abs(self.coef)
-
-    @property
     def _rounding(self) -> float:
         """How far rounding may have moved the data, if that explains the residuals, or else 0."""
-        size = tol.EXACT_FIT * self._terms
+        terms = np.hypot.reduce(self._solution.R, initial=0.0) @ abs(self.coef)
+        size = tol.EXACT_FIT * (terms + self._other_terms)
         return float(size) if self.rss**0.5 <= size else 0.0
 
     def _rows(self, X: ArrayLike) -> Array:

@@ -10,6 +10,8 @@ EPS = sys.float_info.epsilon
 RANK = 8 * EPS
 #: The rounding of one elimination or rotation from a real entry, beside the terms behind it.
 ROUNDING = 16 * EPS
+#: The same in a combination of several rows or columns.
+ACCUMULATED = 8 * ROUNDING
 #: The same after a whole back substitution, whose errors add up.
 SUBSTITUTED = 100 * ROUNDING
 #: A sum that cancels in exact arithmetic from one that does not, when its terms come from a fit

@@ -6,7 +6,7 @@ import numpy as np
 from numba import uint64
 
 from lsbook import tolerances as tol
-from lsbook.compiled import INDEXES, MATRIX, OWN_2, VECTOR, kernel
+from lsbook.compiled import INDEXES, OWN_2, VECTOR, kernel
 from lsbook.inputs.arrays import Array, Indexes
 
 
@@ -57,14 +57,10 @@ class Elimination(NamedTuple):
             )
 
 
-@kernel(MATRIX, VECTOR, OWN_2, OWN_2, INDEXES)
-def _gauss_jordan(A: Array, scale: Array, work: Array, terms: Array, pivots: Indexes) -> None:
+@kernel(OWN_2, OWN_2, VECTOR, INDEXES)
+def _gauss_jordan(work: Array, terms: Array, scale: Array, pivots: Indexes) -> None:
     """Reduce [A | I] in ``work``, and note each row's pivot, or -1 for a row that vanishes."""
-    r, p = A.shape
-    for k in range(r):
-        work[k, p + k] = 1.0
-        for j in range(p):
-            work[k, j], terms[k, j] = A[k, j], abs(A[k, j])
+    r, p = len(work), len(scale)
     for k in range(r):
         pivot, largest = -1, 0.0
         for j in range(p):
@@ -91,8 +87,9 @@ def eliminate(A: Array, scale: Array) -> Elimination:
     that no unit of a row or a column can change.
     """
     r, p = A.shape
-    work, pivots = np.zeros((r, p + r)), np.empty(r, np.int64)
-    _gauss_jordan(A, scale, work, np.zeros((r, p + r)), pivots)
+    work, pivots = np.eye(r, p + r, p), np.empty(r, np.int64)
+    work[:, :p] = A
+    _gauss_jordan(work, abs(work), scale, pivots)
     independent = (pivots >= 0).nonzero()[0]
     basic, work, is_free = pivots[independent], work.take(independent, 0), np.ones(p, bool)
     G = np.zeros((p, r))

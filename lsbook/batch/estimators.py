@@ -52,14 +52,9 @@ def ols(
 
 
 def constrained(
-    X: ArrayLike,
-    y: ArrayLike,
-    A: ArrayLike,
-    b: ArrayLike,
-    *,
-    weights: ArrayLike | None = None,
-    missing: str = "raise",
-) -> Fit:
+    X: ArrayLike, y: ArrayLike, A: ArrayLike, b: ArrayLike,
+    *, weights: ArrayLike | None = None, missing: str = "raise",
+) -> Fit:  # fmt: skip
     """Constrained least squares: minimise Σ wₖ(yₖ − xₖ′β)² subject to Aβ = b.
 
     X need not have full rank if the constraints make up for it. A constraint that the ones before

@@ -73,7 +73,7 @@ def _solve_in_basis(errors: Whitening, data: Array, white: Array) -> Solution:
     first, exact = solve(factor(Rows(data[:, :-1], data[:, -1]))), errors.exact(data, white)
     G, R, m, constraints = first.root, white[:, :-1], len(white), None
     if len(exact):  # keep those that are independent by more than their rounding and their variance
-        rounding = 4 * tol.ROUNDING * norm(abs(data[m:, :-1]) @ abs(G), axis=1)
+        rounding = tol.ACCUMULATED * norm(abs(data[m:, :-1]) @ abs(G), axis=1)
         noise = rounding + errors.neglected * norm(R @ G)
         T, order = qr((exact[:, :-1] @ G).T / np.where(noise, noise, 1), mode="r", pivoting=True)
         kept = exact[order[: np.count_nonzero(abs(T.diagonal()) > 1)]]

@@ -11,7 +11,7 @@ from numba import uint64
 from scipy.linalg.lapack import dtpqrt
 
 from lsbook import tolerances as tol
-from lsbook.compiled import BOOL, COLUMN, LINE, MATRIX, OWN_2, VECTOR, aligned_zeros, helper, kernel
+from lsbook.compiled import BOOL, COLUMN, LINE, MATRIX, OWN_2, VECTOR, helper, kernel, zeros
 from lsbook.inputs.arrays import Array
 from lsbook.inputs.problems import Rows
 
@@ -48,17 +48,16 @@ def transpose(X: Array, y: Array, start: int, m: int, block: Array) -> None:
 
 
 @helper()
-def _gather(X: Array, y: Array, w: Array, start: int, m: int, skip: bool, block: Array) -> int:
-    """Transpose m rows, multiply each by √w, and count those that take part."""
-    transpose(X, y, start, m, block)
-    p, used = X.shape[1], m
+def _weigh(w: Array, skip: bool, block: Array, m: int) -> int:
+    """Multiply each of m rows by √w, or by 0 if it is skipped, and count those that take part."""
+    used = m
     for i in range(m if skip or len(w) else 0):
-        weight = w[start + i] if len(w) else 1.0
+        weight = w[i] if len(w) else 1.0
         absent = skip and weight != weight
-        for j in range(p + 1 if skip else 0):
+        for j in range(len(block) if skip else 0):
             absent |= block[j, i] != block[j, i]
         root = np.sqrt(0.0 if absent and not weight < 0 and weight != np.inf else weight)
-        for j in range(p + 1):
+        for j in range(len(block)):
             block[j, i] = 0.0 if absent and block[j, i] != block[j, i] else root * block[j, i]
         used -= root == 0
     return used
@@ -139,25 +138,19 @@ def _absorb(X: Array, y: Array, w: Array, skip: bool, T: Array, tile: Array) -> 
     used, size = 0, tile.shape[1]
     for start in range(0, len(y), size):
         m = size if size < len(y) - start else len(y) - start
-        used += _gather(X, y, w, start, m, skip, tile)
+        transpose(X, y, start, m, tile)
+        used += _weigh(w[start:], skip, tile, m)
         _reflect(T, tile, m)
     return used
 
 
-def scratch(*shape: int, n: int) -> Array:
-    """Return zeros, aligned if the n rows that will pass through them repay the trouble."""
-    return aligned_zeros(shape) if n > TILE else np.zeros(shape)
-
-
-def _gathered(rows: Rows, skip: bool) -> Triangle:
-    (X, y, w, _), block = rows, np.empty((rows.X.shape[1] + 1, len(rows.y)))
-    return Triangle(block.T, _absorb(X, np.ascontiguousarray(y), w, skip, np.empty((0, 0)), block))
-
-
-def _reflected(rows: Rows, skip: bool) -> Triangle:
-    (X, y, w, _), T = rows, np.zeros((rows.X.shape[1] + 1,) * 2)
-    tile = scratch(len(T), min(len(y) or 1, TILE), n=len(y))
-    return Triangle(T, _absorb(X, np.ascontiguousarray(y), w, skip, T, tile))
+def _pass(rows: Rows, skip: bool, *, reflect: bool = True) -> Triangle:
+    """Go through the rows, and reflect them into a triangle or else keep them all."""
+    (n, p), y = rows.X.shape, np.ascontiguousarray(rows.y)
+    T = np.zeros((p + 1, p + 1) if reflect else (0, 0))
+    tile = zeros(p + 1, min(n or 1, TILE) if reflect else n, aligned=n > TILE)
+    used = _absorb(rows.X, y, rows.weights, skip, T, tile)
+    return Triangle(T if reflect else tile.T, used)
 
 
 @cache
@@ -185,16 +178,16 @@ def factor(rows: Rows, skip: bool = False) -> Triangle:
     """Factor the weighted [X | y]. A NaN, an infinity or a negative weight spoils the result."""
     n, p = rows.X.shape
     if 0 < n < p // 2:
-        return _gathered(rows, skip)
+        return _pass(rows, skip, reflect=False)
     if p > NARROW:
         T, used = np.zeros((p + 1, p + 1), order="F"), 0
         for start in range(0, n, 4 * TILE):
-            block, more = _gathered(rows.take(slice(start, start + 4 * TILE)), skip)
+            block, more = _pass(rows.take(slice(start, start + 4 * TILE)), skip, reflect=False)
             T, used = dtpqrt(0, 16, T, block, overwrite_a=True, overwrite_b=True)[0], used + more
         return Triangle(T, used)
-    parts = in_parts(lambda part: _reflected(rows.take(part), skip), rows.X)
+    parts = in_parts(lambda part: _pass(rows.take(part), skip), rows.X)
     if len(parts) == 1:
         return parts[0]
     stacked = np.vstack([part.T for part in parts])  # Proposition 9.5
-    merged = _reflected(Rows(stacked[:, :p], stacked[:, p]), False)
+    merged = _pass(Rows(stacked[:, :p], stacked[:, p]), False)
     return Triangle(merged.T, sum(part.used for part in parts))

@@ -23,15 +23,10 @@ class NonlinearFit(Fit):
     _linear = False
     _model: Callable
     _steps: Array
-    _length: float  # of the weighted y
 
     def predict(self, x: Any) -> Array:
         """Return ``model(x, coef)``."""
         return _run(self._model, x, self.coef)
-
-    @property
-    def _terms(self) -> float:
-        return super()._terms + self._length  # a constant in the model is rounded too
 
     def _rows(self, x: Any) -> Array:
         return _slopes(lambda beta: _run(self._model, x, beta), self.coef, self._steps)
@@ -101,7 +96,7 @@ def nonlinear(model: Callable, x: Any, y: ArrayLike, start: ArrayLike, *,
     # The linear fit at the minimum has the right covariance, and an estimate of nearly zero.
     fit = fit_rows(Rows(X, e, w, names), skip=False, kind=NonlinearFit)
     fit.coef, fit.residuals, fit.rss = beta, e, norm(w**0.5 * e) ** 2
-    fit._model, fit._steps, fit._length = model, steps, norm(w**0.5 * obs)
+    fit._model, fit._steps, fit._other_terms = model, steps, norm(w**0.5 * obs)
     return fit
 
 

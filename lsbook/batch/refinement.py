@@ -1,7 +1,6 @@
 """Refine: solve again for what the rounded estimate leaves over, as in (9.6)."""
 
 from collections.abc import Callable
-from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -10,9 +9,9 @@ from numba.extending import intrinsic
 from scipy.linalg.blas import dnrm2
 
 from lsbook import tolerances as tol
-from lsbook.batch.householder import Triangle, dot, in_parts, scratch, transpose
+from lsbook.batch.householder import TILE, Triangle, dot, in_parts, transpose
 from lsbook.batch.solution import Solution
-from lsbook.compiled import BOOL, COLUMN, FLOAT, MATRIX, OWN_1, OWN_3, VECTOR, helper, kernel
+from lsbook.compiled import BOOL, COLUMN, FLOAT, MATRIX, OWN_1, OWN_3, VECTOR, helper, kernel, zeros
 from lsbook.inputs.arrays import Array
 from lsbook.inputs.problems import Rows
 
@@ -85,12 +84,12 @@ def leftover(rows: Rows, coef: Array, scale: Array, twice: bool = True) -> tuple
     residuals, size = np.empty(n), 16 + 16 * min(n // 128, 2**7 // p, 32)
 
     def gradient(part: slice) -> Array:
-        work, sums = scratch(3, p + 1, size, n=n), np.zeros(p)
+        work, sums = zeros(3, p + 1, size, aligned=n > TILE), np.zeros(p)
         _leftover(X[part], y[part], w[part], coef, scale, twice, work, residuals[part], sums)
         return sums
 
     # Sums in twice the precision cancel between parts, so they are not split.
-    return residuals, gradient(slice(n)) if twice else reduce(np.add, in_parts(gradient, X))
+    return residuals, gradient(slice(n)) if twice else np.add.reduce(in_parts(gradient, X))
 
 
 def needs_twice(triangle: Triangle, solution: Solution) -> bool:

@@ -12,7 +12,7 @@ from lsbook import tolerances as tol
 from lsbook.fit import t_interval
 from lsbook.identification.record import Record, as_record, stretches
 from lsbook.inputs.arrays import Array, Names, as_count, as_floats, as_vector, require_finite
-from lsbook.inputs.labels import line_up, row_labels
+from lsbook.inputs.labels import column_labels, line_up, row_labels
 from lsbook.recursion.estimators import recursive
 
 #: What a fit tells its model: the covariance of the coefficients, σ̂², and its degrees of freedom.
@@ -41,13 +41,12 @@ def invertible(c: Array) -> tuple[Any, Any]:
     """
     C, companion = np.append(1.0, c), np.eye(len(c) + 1, k=-1)
     companion[0, :-1] = -c
-    real, imaginary, *_ = dgeev(companion, compute_vl=False, compute_vr=False)
-    if (radius := np.hypot(real, imaginary).max()) < 1:  # the usual case, quicker than np.roots
-        return C, radius
-    roots = np.roots(C)
-    outside = np.abs(roots) > 1
-    roots[outside] = 1 / roots[outside].conj()
-    return np.poly(roots).real if outside.any() else C, abs(roots).max(initial=0)
+    real, imaginary, *_ = dgeev(companion, compute_vl=False, compute_vr=False)  # np.roots is slow
+    roots = real + 1j * imaginary  # one more than C(q) has, at zero, so that there is always one
+    if (outside := abs(roots) > 1).any():
+        roots[outside] = 1 / roots[outside].conj()
+        C = np.poly(roots).real[:-1]
+    return C, abs(roots).max()
 
 
 def per_input(value: Any, name: str, inputs: int) -> list[int]:
@@ -95,10 +94,12 @@ class ARMAX:
     """
 
     def __init__(
-        self, a: ArrayLike, b: ArrayLike, c: ArrayLike, delay: Any = 1,
+        self, a: ArrayLike, b: Any, c: ArrayLike, delay: Any = 1,
         *, offset: float = 0.0, inputs: Names = None,
     ) -> None:  # fmt: skip
         self.a, self.c = _coefficients(a, "a"), _coefficients(c, "c")
+        if hasattr(b, "columns") and b.index.dtype.kind != "i":  # a row for each input, by name
+            b = line_up(b.T, "b", columns=(inputs := inputs or column_labels(b.T))).T
         self.b = np.array(require_finite(as_floats([] if b is None else b, "b"), "b"), ndmin=1)
         if self.b.ndim > 2:
             raise ValueError(f"b has shape {self.b.shape}, but it needs one row for each input.")

@@ -59,14 +59,15 @@ class ELSPath(Path):
 
     def _run(self, stream: Stream) -> None:
         (n, p), noise, runs = self.coef.shape, self._problem.noise, self._problem.runs
+        *_, work = stream.setup
         # With the noise terms last, the others keep their meaning while C(q) is undetermined.
         order, self.coef[: runs[0].start] = np.r_[: noise.start, noise.stop : p, noise], np.nan
         for part in starmap(slice, pairwise([*(run.start for run in runs), n])):
             X, y, _, _ = self._rows.take(part)
-            _extend(X, y, noise.start, noise.stop, self.coef[part], order, *stream.state[3:])
+            _extend(X, y, noise.start, noise.stop, self.coef[part], order, work, *stream.memory)
 
     @property
-    def scaled_errors(self) -> Array:  # type: ignore[override]
+    def scaled_errors(self) -> Array:
         raise ValueError("Proposition 4.3 fails when a path regresses on its own residuals.")
 
     @cached_property

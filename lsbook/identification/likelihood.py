@@ -15,7 +15,6 @@ The search takes that much away for every run after the first.
 """
 
 from math import hypot, log
-from typing import NamedTuple
 
 import numpy as np
 from numba import uint64
@@ -23,7 +22,7 @@ from numba import uint64
 from lsbook import tolerances as tol
 from lsbook.batch.estimators import checked_factor
 from lsbook.batch.householder import Triangle, add, dot
-from lsbook.batch.solution import Solution, solve
+from lsbook.batch.solution import solve
 from lsbook.compiled import INDEXES, INT, OWN_1, OWN_2, helper, kernel
 from lsbook.identification.armax import invertible
 from lsbook.identification.regression import Regression
@@ -72,16 +71,29 @@ def _whiten(c: Array, first: int, edges: Indexes, W: Array, space: Array, tilt: 
     return volume
 
 
-class Point(NamedTuple):
-    """The problem linearised at ``coef``. The negative log-likelihood there is ``cost``."""
+class Point:
+    """The problem linearised at ``coef``, where the negative log-likelihood is ``cost``.
 
-    coef: Array
-    cost: float
-    downhill: Array  # minus the gradient of the cost, less the bias
-    bias: Array
-    root: Array  # root @ root.T is the covariance
-    solution: Solution
-    W: Array  # [Ψ | e]′, with the extra rows
+    W is [Ψ | e]′, with the extra rows. ``downhill`` is minus the gradient of the cost, less the
+    ``bias``, and ``root @ root.T`` is the covariance.
+    """
+
+    @np.errstate(all="ignore")  # σ may be zero
+    def __init__(self, problem: Likelihood, coef: Array) -> None:
+        noise, n, tilt = problem.noise, problem.n, np.zeros(len(coef))
+        self.coef, self.W = coef, W = coef.copy(), problem.data.copy()
+        C, radius = invertible(coef[noise])  # mirroring a root leaves the cost as it is
+        c = coef[noise] = C[1:]
+        W[-1] -= np.einsum("j,jk", coef, W[:-1])
+        memory = log(tol.EPS) / log(min(max(radius, 0.5), 1 - tol.EPS))
+        space = np.empty((2 * len(c), int(min(len(c) + memory, W.shape[1]))))
+        volume = _whiten(c, noise.start, problem.edges, W, space, tilt)
+        T = checked_factor(Rows(W[:-1].T, W[-1]), False).T
+        sigma, self.solution = hypot(*T[:, -1]) / n**0.5, solve(Triangle(T, n))
+        R, z = T[:, :-1] / sigma, T[:, -1] / sigma
+        self.bias = (len(problem.edges) - 2) / n * R[:, noise] @ (c * np.arange(1, len(C))) @ R
+        self.bias[noise], self.cost = 0, n * np.log(sigma) + volume
+        self.downhill, self.root = z @ R + tilt - self.bias, sigma * self.solution.root
 
 
 class Likelihood:
@@ -105,23 +117,6 @@ class Likelihood:
         """Put rows of W back on the record's clock."""
         return np.where(self.place < 0, np.nan, values.take(self.place, axis=-1))
 
-    @np.errstate(all="ignore")  # σ may be zero
-    def at(self, coef: Array) -> Point:
-        """Linearise. Mirroring a root of C(q) into the unit circle leaves the cost as it is."""
-        coef, W, tilt, noise = coef.copy(), self.data.copy(), np.zeros(len(coef)), self.noise
-        C, radius = invertible(coef[noise])
-        c = coef[noise] = C[1:]
-        W[-1] -= np.einsum("j,jk", coef, W[:-1])
-        memory = log(tol.EPS) / log(min(max(radius, 0.5), 1 - tol.EPS))
-        space = np.empty((2 * len(c), int(min(len(c) + memory, W.shape[1]))))
-        volume = _whiten(c, noise.start, self.edges, W, space, tilt)
-        T = checked_factor(Rows(W[:-1].T, W[-1]), False).T
-        sigma, solution = hypot(*T[:, -1]) / self.n**0.5, solve(Triangle(T, self.n))
-        R, z = T[:, :-1] / sigma, T[:, -1] / sigma
-        bias = (len(self.edges) - 2) / self.n * R[:, noise] @ (c * np.arange(1, len(C))) @ R
-        bias[noise], cost = 0, self.n * np.log(sigma) + volume
-        return Point(coef, cost, z @ R + tilt - bias, bias, sigma * solution.root, solution, W)
-
     def minimise(self) -> tuple[Point, bool]:
         """Go downhill, and say whether a minimum was reached.
 
@@ -129,13 +124,13 @@ class Likelihood:
         Gauss and Newton. Near the minimum, where they creep if the model has terms to spare, it
         learns the curvature from each step, by the formula of BFGS in product form.
         """
-        root = (here := self.at(self.start)).root
+        root = (here := Point(self, self.start)).root
         for _ in range(MOST_STEPS):
             step = slope = here.downhill @ root
             if self.noiseless or slope @ slope < tol.NEGLIGIBLE_STEP**2:
                 return here, True
             for _ in range(MOST_HALVINGS):
-                there = self.at(aim := here.coef + root @ step)
+                there = Point(self, aim := here.coef + root @ step)
                 tilted = (here.bias + there.bias) @ (there.coef - here.coef) / 2
                 if (fall := here.cost - there.cost - tilted) > tol.SUFFICIENT_FALL * (step @ slope):
                     break

@@ -32,10 +32,6 @@ def column_labels(value: Any, *, one_row: bool = False) -> Names:
     return [str(label) for label in value.index] if one_row and hasattr(value, "iloc") else None
 
 
-def _brief(index: Any) -> str:
-    return f"{len(index)} labels from {', '.join(map(str, index[:3]))}"
-
-
 def line_up(value: Any, name: str, rows: RowLabels = None, columns: Names = None) -> Array:
     """Convert to floats. Labelled rows must be ``rows``; labelled columns go in the given order.
 
@@ -47,8 +43,8 @@ def line_up(value: Any, name: str, rows: RowLabels = None, columns: Names = None
     array = as_floats(value := _as_table(value), name)
     if rows and hasattr(value, "iloc") and not value.index.equals(rows[1]):
         raise ValueError(
-            f"{rows[0]} and {name} have different indexes, {_brief(rows[1])} and "
-            f"{_brief(value.index)}, so their rows may not belong together. "
+            f"{rows[0]} and {name} have different indexes, which begin {rows[1][:3].tolist()} and "
+            f"{value.index[:3].tolist()}, so their rows may not belong together. "
             "Align them, or pass .to_numpy() to pair the rows by position."
         )
     if columns and (given := column_labels(value, one_row=True)) and given != columns:

@@ -7,7 +7,7 @@ from lsbook.batch.householder import add
 from lsbook.compiled import INDEXES, OWN_3, kernel
 from lsbook.inputs.arrays import Array, Indexes
 from lsbook.inputs.problems import Rows
-from lsbook.recursion.factor import COUNT, EXPECTED, EXPECTED_SQUARES, parts
+from lsbook.recursion.factor import COUNT, EXPECTED, SQUARED, parts
 
 
 @kernel(OWN_3, INDEXES, OWN_3)
@@ -40,7 +40,7 @@ class Covariance:
         reciprocal = np.where(D > 0, 1 / D, 0.0)
         if len(f.spread):
             self.left = inverse @ np.moveaxis(f.spread[:p, :p], -1, 0)
-            expected, squares = f.totals[EXPECTED], f.totals[EXPECTED_SQUARES]
+            expected, squares = f.totals[EXPECTED], f.totals[SQUARED]
         else:
             self.left = inverse * reciprocal[:, None, :]
             expected = squares = f.totals[COUNT] - np.count_nonzero(reciprocal, axis=1)

@@ -6,7 +6,7 @@ from numba import uint64
 from lsbook import tolerances as tol
 from lsbook.compiled import helper
 from lsbook.inputs.arrays import Array, Indexes
-from lsbook.recursion.factor import COMBINATION, ESTIMATE, parts
+from lsbook.recursion.factor import ESTIMATE, SHARES, parts
 
 
 @helper("contract")
@@ -38,7 +38,7 @@ def _mark_undetermined(F: Array, p: int, work: Array) -> None:
     There is one such direction for each Dᵢ = 0. A blend of them all, in irrational proportions so
     that nothing cancels, moves the same coefficients, and takes a single back substitution.
     """
-    f, blend, size = parts(F, p), work[COMBINATION], 0.0
+    f, blend, size = parts(F, p), work[SHARES], 0.0
     for i in range(p - 1, -1, -1):
         total, terms, length = 0.0, 0.0, np.sqrt(f.squares[i])
         if f.D[i] == 0:
@@ -47,7 +47,7 @@ def _mark_undetermined(F: Array, p: int, work: Array) -> None:
             for k in range(uint64(i + 1), uint64(p)):
                 total -= f.U[i, k] * blend[k]
                 terms += abs(f.U[i, k] * blend[k])
-            unseen = abs(total) * np.sqrt(f.D[i]) <= 8 * tol.ROUNDING * size
+            unseen = abs(total) * np.sqrt(f.D[i]) <= tol.ACCUMULATED * size
             slight = abs(total) * length <= tol.SHARE * size
             if (unseen and slight) or abs(total) <= tol.SUBSTITUTED * terms:
                 total = 0.0

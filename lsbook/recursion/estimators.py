@@ -45,16 +45,10 @@ class RecursiveLS:
     """
 
     def __init__(
-        self,
-        p: int,
-        *,
-        forgetting: float = 1.0,
-        window: int | None = None,
-        constraint: Pair | None = None,
-        prior: Pair | None = None,
-        weights: ArrayLike | None = None,
-        missing: str = "raise",
-    ) -> None:
+        self, p: int, *, forgetting: float = 1.0, window: int | None = None,
+        constraint: Pair | None = None, prior: Pair | None = None,
+        weights: ArrayLike | None = None, missing: str = "raise",
+    ) -> None:  # fmt: skip
         options = Options(p, forgetting, window, constraint, prior, missing)
         self._stream = Stream(options, Rows(np.ones((1, p)), np.ones(1), names=options.names))
         if weights is not None and not row_labels(weights=weights):
@@ -132,16 +126,10 @@ class RecursiveLS:
 
 
 def recursive(
-    X: ArrayLike,
-    y: ArrayLike,
-    *,
-    forgetting: float = 1.0,
-    window: int | None = None,
-    constraint: Pair | None = None,
-    prior: Pair | None = None,
-    weights: ArrayLike | None = None,
-    missing: str = "raise",
-) -> Path:
+    X: ArrayLike, y: ArrayLike, *, forgetting: float = 1.0, window: int | None = None,
+    constraint: Pair | None = None, prior: Pair | None = None,
+    weights: ArrayLike | None = None, missing: str = "raise",
+) -> Path:  # fmt: skip
     """The least-squares estimate after every row.
 
     Row k of the result minimises Σᵢ λᵏ⁻ⁱ wᵢ(yᵢ − xᵢ′β)² over rows i ≤ k, or over those in the

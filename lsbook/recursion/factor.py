@@ -3,12 +3,11 @@
 A factor is one array, so that it can be copied and stacked. `parts` gives its rows their names.
 """
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-import numpy as np
 from numba import uint64
 
-from lsbook.compiled import LINE, aligned_zeros, helper
+from lsbook.compiled import LINE, helper, zeros
 from lsbook.inputs.arrays import Array
 
 
@@ -20,7 +19,7 @@ class Parts(NamedTuple):
     D: Array
     #: Each column's weighted sum of squares, against which its rounding is judged.
     squares: Array
-    #: Indexed by COUNT, EXPECTED and EXPECTED_SQUARES.
+    #: Indexed by COUNT, EXPECTED and SQUARED.
     totals: Array
     #: The p rows of the unit triangle. Only entries to the right of the diagonal have a meaning.
     U: Array
@@ -32,10 +31,10 @@ class Parts(NamedTuple):
 
 #: The rows so far. Under forgetting, also the expectation of D[p] over σ², and the sum of the
 #: squares of its terms.
-COUNT, EXPECTED, EXPECTED_SQUARES = range(3)
+COUNT, EXPECTED, SQUARED = range(3)
 #: The rows of the scratch array `work`: the row being added, the weighted squares of the terms
-#: behind its entries, a combination of columns, and the estimate.
-ROW, TERMS, COMBINATION, ESTIMATE = range(4)
+#: behind its entries, the shares of the columns in a dependence, and the estimate.
+ROW, TERMS, SHARES, ESTIMATE = range(4)
 
 PADDED = 10  # from this many coefficients on, loops along a row run over whole lines of the cache
 
@@ -55,17 +54,13 @@ def right_of(i: int, p: int) -> range:
 
 def blank(p: int, *stack: int, spread: bool = False) -> tuple[Array, Array]:
     """Return a factor of no rows, or a stack of them, and the scratch array to go with it."""
-    width = max(3, right_of(0, p).stop)
-    zeros: Any = aligned_zeros if p >= PADDED else np.zeros
-    return zeros((*stack, 3 + 2 * p + spread * (p + 1), width)), zeros((4, width))
+    width, wide = max(3, right_of(0, p).stop), p >= PADDED
+    F = zeros(*stack, 3 + 2 * p + spread * (p + 1), width, aligned=wide)
+    return F, zeros(4, width, aligned=wide)
 
 
 @helper()
-def copy(source: Array, target: Array, p: int) -> None:
-    """Copy all that has a meaning in a factor without a spread."""
-    for j in range(uint64(source.shape[1])):
-        target[0, j], target[1, j], target[2, j] = source[0, j], source[1, j], source[2, j]
-    old, new = parts(source, p), parts(target, p)
-    for i in range(p):
-        for j in right_of(i, p):
-            new.U[i, j], new.lost[i, j] = old.U[i, j], old.lost[i, j]
+def copy(source: Array, target: Array) -> None:
+    """Copy one factor over another."""
+    for i in range(uint64(source.size)):
+        target.flat[i] = source.flat[i]

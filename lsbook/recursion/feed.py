@@ -7,7 +7,7 @@ from lsbook import tolerances as tol
 from lsbook.compiled import BOOL, FLOAT, INDEXES, INT, MATRIX, OWN_2, OWN_3, VECTOR, helper, kernel
 from lsbook.inputs.arrays import Array, Indexes
 from lsbook.recursion.estimate import estimate
-from lsbook.recursion.factor import ROW
+from lsbook.recursion.factor import ROW, copy
 from lsbook.recursion.givens import add_row, forget
 
 # What both `advance` and the window's `slide` take first: the rows (X, y, weights), the arrays to
@@ -40,14 +40,6 @@ def acceptable(X: Array, y: Array, weights: Array, skip: bool, largest: float) -
     return True
 
 
-@helper()
-def snapshot(F: Array, snapshots: Array, k: int) -> None:
-    """Keep the factor after row k, if the caller has made room for that."""
-    for i in range(snapshots.shape[1]):
-        for j in range(snapshots.shape[2]):
-            snapshots[k, i, j] = F[i, j]
-
-
 @kernel(*COMMON, OWN_2, FLOAT)
 def advance(
     X: Array, y: Array, weights: Array, coefs: Array, snapshots: Array, time: int,
@@ -65,5 +57,6 @@ def advance(
         at = k - len(y) + len(coefs)
         if at >= 0:
             estimate(F, order, work, coefs[at])
-            snapshot(F, snapshots, k)
+            if len(snapshots):
+                copy(F, snapshots[k])
     return True

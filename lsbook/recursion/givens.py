@@ -3,18 +3,10 @@
 import numpy as np
 
 from lsbook import tolerances as tol
+from lsbook.batch.householder import dot
 from lsbook.compiled import helper
 from lsbook.inputs.arrays import Array
-from lsbook.recursion.factor import (
-    COMBINATION,
-    COUNT,
-    EXPECTED,
-    EXPECTED_SQUARES,
-    ROW,
-    TERMS,
-    parts,
-    right_of,
-)  # fmt: skip
+from lsbook.recursion.factor import COUNT, EXPECTED, ROW, SHARES, SQUARED, TERMS, parts, right_of
 
 
 @helper()
@@ -42,7 +34,7 @@ def add_row(F: Array, p: int, r: int, work: Array, w: float) -> float:
     if len(f.spread):
         expected = left * f.spread[p, p]
         f.totals[EXPECTED] += expected
-        f.totals[EXPECTED_SQUARES] += expected * expected
+        f.totals[SQUARED] += expected * expected
     return left
 
 
@@ -87,14 +79,11 @@ def _is_rounding(F: Array, p: int, j: int, work: Array, square: float, absorbed:
 
     The column carries its own rounding, and that of the columns which were subtracted from it.
     """
-    f, shares, size = parts(F, p), work[COMBINATION], 0.0
+    f, shares, size = parts(F, p), work[SHARES], 0.0
     shares[j] = -1.0
     for i in range(j, -1, -1):
         if i < j:  # back substitution writes column j as a combination of those before it
-            total = 0.0
-            for k in range(i + 1, j + 1):
-                total -= f.U[i, k] * shares[k]
-            shares[i] = total
+            shares[i] = -dot(shares[i + 1 : j + 1], f.U[i, i + 1 :])
         size += abs(shares[i]) * np.sqrt(absorbed * f.squares[i] + (1 - absorbed) * work[TERMS, i])
         if square <= (tol.ROUNDING * size) * (tol.ROUNDING * size) + tol.TINY:
             return True
@@ -104,14 +93,10 @@ def _is_rounding(F: Array, p: int, j: int, work: Array, square: float, absorbed:
 @helper()
 def _carry_spread(S: Array, p: int, i: int, x: float, keep: float, gain: float) -> None:
     """Follow the covariance through one rotation: (u, y) becomes (keep·u + gain·y, y − x·u)."""
-    uu, uy, yy = S[i, i], S[i, p], S[p, p]
-    for k in range(p):
-        u, y = S[i, k], S[p, k]
-        S[i, k] = S[k, i] = keep * u + gain * y
-        S[p, k] = S[k, p] = y - x * u
-    S[i, i] = keep * (keep * uu + 2 * gain * uy) + gain * gain * yy
-    S[i, p] = S[p, i] = keep * (uy - x * uu) + gain * (yy - x * uy)
-    S[p, p] = yy - x * (2 * uy - x * uu)
+    for k in range(p + 1):  # on the rows of S, and then on its columns
+        S[i, k], S[p, k] = keep * S[i, k] + gain * S[p, k], S[p, k] - x * S[i, k]
+    for k in range(p + 1):
+        S[k, i], S[k, p] = keep * S[k, i] + gain * S[k, p], S[k, p] - x * S[k, i]
 
 
 @helper()
@@ -122,7 +107,7 @@ def forget(F: Array, p: int, forgetting: float, time: int) -> None:
         f.D[i] *= forgetting if forgetting * f.D[i] > tol.TINY else 1.0
         f.squares[i] *= forgetting if forgetting * f.squares[i] > tol.TINY else 1.0
     f.totals[EXPECTED] *= forgetting
-    f.totals[EXPECTED_SQUARES] *= forgetting * forgetting
+    f.totals[SQUARED] *= forgetting * forgetting
     if time % 256 == 0:  # what decays at rest would turn subnormal, which is slow
         for row in F:
             for j in range(len(row)):

@@ -99,13 +99,9 @@ class Path:
         return t_interval(self.coef, self.stderr, dof[:, None], level, least)
 
     def plot(
-        self,
-        t: ArrayLike | None = None,
-        *,
-        truth: ArrayLike | None = None,
-        level: float = 0.95,
-        color: str | None = None,
-    ) -> Figure:
+        self, t: ArrayLike | None = None,
+        *, truth: ArrayLike | None = None, level: float = 0.95, color: str | None = None,
+    ) -> Figure:  # fmt: skip
         """Draw each coefficient with its confidence band, and return the figure.
 
         Parameters

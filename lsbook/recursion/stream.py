@@ -74,21 +74,20 @@ class Stream:
         self.order, self.time, self.coef, empty = order, 0, np.full((1, p), np.nan), F.copy()
         self.prior = options.prior and as_prior(options.prior, p, first.names)
         X, y, w, _ = self.prior or Rows(np.zeros((1, p)), np.zeros(1), np.zeros(1))
-        setup = options.skip, order, r, work
+        self.setup = setup = options.skip, order, r, work
         if (self.prior or r) and not advance(X, y, w, self.coef, NO_SNAPSHOTS, 0, *setup, F, 1.0):
             raise ValueError("P0 is too small. To fix a coefficient, use constraint=(A, b).")
-        memory = window.allocate(empty, F, p, length) if length else (F, forgetting)
-        self.state: tuple[Any, ...] = setup + memory
+        self.memory: Any = window.allocate(empty, F, p, length) if length else (F, forgetting)
 
     @property
     def factor(self) -> Array:
         """The factor of the rows that count now."""
-        return self.state[4][window.ANSWER] if self.options.window else self.state[4]
+        return self.memory[0][window.ANSWER] if self.options.window else self.memory[0]
 
     def feed(self, rows: Rows, coefs: Array, snapshots: Array = NO_SNAPSHOTS) -> None:
         """Take in all the rows or none, and record the last len(coefs) estimates."""
         loop, (X, y, w, names) = window.slide if self.options.window else advance, rows
-        if loop(X, y, w, coefs, snapshots, self.time, *self.state):
+        if loop(X, y, w, coefs, snapshots, self.time, *self.setup, *self.memory):
             self.time += len(y)
             return
         require_values(rows, self.options.skip)

@@ -17,7 +17,7 @@ from lsbook.compiled import INT, OWN_2, OWN_3, helper, kernel
 from lsbook.inputs.arrays import Array, Indexes
 from lsbook.recursion.estimate import estimate
 from lsbook.recursion.factor import COUNT, ROW, TERMS, blank, copy, parts
-from lsbook.recursion.feed import COMMON, acceptable, read, snapshot
+from lsbook.recursion.feed import COMMON, acceptable, read
 from lsbook.recursion.givens import add_row, rotate
 
 # The places in the stack of factors. EMPTY holds the constraints, and START the prior too.
@@ -84,23 +84,24 @@ def slide(
                 _add_saved(newer, p, r, work, saved)
         elif stage:
             _add_saved(newer, p, r, work, saved)
-            copy(factors[STORED + stage], core, p)
+            copy(factors[STORED + stage], core)
             _merge(core, newer, p, r, work)
         else:
-            copy(factors[EMPTY], newer, p)
-            copy(factors[START], core, p)
+            copy(factors[EMPTY], newer)
+            copy(factors[START], core)
             for t in range(now, whole * chunk - 1, -1):
                 _add_saved(core, p, r, work, ring[t % window])
                 if t % chunk == 0:
-                    copy(core, factors[STORED + t // chunk - whole], p)
+                    copy(core, factors[STORED + t // chunk - whole])
         at = k - len(y) + len(coefs)
         if at >= 0:
             whole_window = core
             if oldest < whole * chunk or k == len(y) - 1:  # the last answer is kept in any case
                 whole_window = answer
-                copy(core, answer, p)
+                copy(core, answer)
                 for t in range(oldest, whole * chunk):
                     _add_saved(answer, p, r, work, ring[t % window])
             estimate(whole_window, order, work, coefs[at])
-            snapshot(whole_window, snapshots, k)
+            if len(snapshots):
+                copy(whole_window, snapshots[k])
     return True

@@ -12,6 +12,7 @@ from lsbook import ARMAX, RecursiveLS, arx, constrained, els, gls, ols, recursiv
 
 X, Y = DataFrame({"a": [1, 0], "b": [0, 1]}), [1, 2]
 NAMES = ["a", "b", "c"]
+BOTH = "'r', 's'.*'s', 'r'"
 
 
 def test_rows_of_a_stream_go_by_their_labels():
@@ -89,8 +90,14 @@ def test_a_model_knows_its_inputs_by_name(fit):
 @pytest.mark.parametrize(
     ("call", "message"),
     [
-        (lambda: constrained(X, Y, X.set_axis(["r", "s"]), Series({"s": 4, "r": 3})), "r, s.*s, r"),
-        (lambda: ols(X, Y).f_test(X.set_axis(["r", "s"]), Series({"s": 4, "r": 3})), "r, s.*s, r"),
+        (
+            lambda: constrained(X, Y, X.set_axis(["r", "s"]), Series({"s": 4, "r": 3})),
+            BOTH,
+        ),
+        (
+            lambda: ols(X, Y).f_test(X.set_axis(["r", "s"]), Series({"s": 4, "r": 3})),
+            BOTH,
+        ),
         (lambda: ols(X, Y).predict(Series({"b": 1, "A": 0})), "'A'"),
         (lambda: ols(X, Y).is_estimable(Series({"b": 1, "A": 0})), "'A'"),
         (lambda: recursive(X, Y, prior=(Series({"b": 1, "A": 0}), 1)), "'A'"),
@@ -103,6 +110,23 @@ def test_a_model_knows_its_inputs_by_name(fit):
 def test_labels_that_cannot_be_obeyed_are_named(call, message):
     with pytest.raises(ValueError, match=message):
         call()
+
+
+def test_the_names_of_listed_series_label_their_rows():
+    A = [Series({"a": 1, "b": 0}, name="r"), Series({"b": 1, "a": 0}, name="s")]
+    assert_allclose(constrained(X, Y, A, Series({"r": 3, "s": 4})).coef, [3, 4])
+    for call in (
+        lambda: constrained(X, Y, A, Series({"s": 4, "r": 3})),
+        lambda: ols(A, Series({"s": 4, "r": 3})),
+    ):
+        with pytest.raises(ValueError, match="different indexes"):
+            call()
+
+
+def test_a_table_of_b_names_the_inputs():
+    b, U = DataFrame([[5], [1]], ["heat", "fan"]), DataFrame({"fan": [1, 0], "heat": [0, 0]})
+    for inputs in None, ["fan", "heat"]:
+        assert_allclose(ARMAX([], b, [], inputs=inputs).simulate(U), [0, 1])
 
 
 def test_a_missing_category_is_missing():

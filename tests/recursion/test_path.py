@@ -62,3 +62,7 @@ def test_extended_least_squares_refuses():
 
 def test_a_single_row_is_scaled_by_the_prior():
     assert_allclose(recursive([2], [5], prior=(1, 2)).scaled_errors, [1])
+
+
+def test_a_path_prints_the_digits_of_a_large_estimate():
+    assert repr(recursive([1, 1], [979123456.1, 979123456.3])).endswith("x0 = 979123456.2")
