@@ -84,9 +84,10 @@ def waiting() -> Iterator[list[str]]:
             ("first `recursive` in a later process", call.format(""), 1),
             ("first use of a window on a new install", call.format(", window=2"), 5),
             ("first `ols` on a new install", "lsbook.ols([1, 2], [1, 2])", 5),
+            ("first `els` on a new install", "lsbook.els(None, [1, 3, 2, 5, 4, 9], 1, 0, 1)", 5),
         ):
             with tempfile.TemporaryDirectory() as empty:
-                place = empty if "window" in name else cache
+                place = cache if "`recursive`" in name else empty
                 results.append((name, _in_new_process(place, code)[0], goal, "s"))
         time, memory = _in_new_process(cache, STREAM, "import lsbook, numpy as np")
         results.append((f"memory to stream 10⁸ rows of 4 (in {time:.0f} s)", memory, 500, "MB"))

@@ -155,6 +155,17 @@ def awkward(draw: Callable[[int, int], int]) -> Iterator[Race]:
         yield Race(f"ols, {kind}", "{:,} × {:,}".format(*data[0].shape), goal, None, entrants)
 
 
+def undetermined(n: int, p: int) -> Race:
+    """A recursion should take little longer when half its columns are zero."""
+    X, y = regression(n, p)
+    half = X * (np.arange(p) % 2)
+    entrants = {
+        "lsbook": lambda: lsbook.recursive(half, y),
+        "lsbook at full rank": lambda: lsbook.recursive(X, y),
+    }
+    return Race("recursive, undetermined", f"{n:,} × {p}", 0.7, None, entrants)
+
+
 def speed() -> Iterator[Race]:
     """Every size is drawn afresh from a range, so that no code can be tuned to it."""
     draw = random.randint
@@ -165,10 +176,14 @@ def speed() -> Iterator[Race]:
         yield window(*regression(n, p), length, f"{n:,} × {p}, L = {length}", 2)
     yield window(*regression(20_000, 25), 5000, "20,000 × 25, L = 5,000", 2)
     yield forgetting(*regression(20_000, 4), "20,000 × 4", 3, factor=1)
+    for low, high in (10, 25), (26, 49):  # `ols` has no goal below 50,000 rows
+        n, p = 1000 * draw(low, high), draw(2, 4)
+        yield [*batch(*regression(n, p), f"{n:,} × {p}", 0, 1.5)][1]
     for thousands, low, high in (
         (50, 2, 2),
         (50, 3, 4),
         (500, 2, 5),
+        (50, 6, 9),
         (200, 6, 9),
         (50, 10, 30),
         (50, 31, 100),
@@ -176,6 +191,7 @@ def speed() -> Iterator[Race]:
         n, p = 1000 * draw(thousands, 3 * thousands // 2), draw(low, high)
         yield from batch(*regression(n, p), f"{n:,} × {p}", 4, 3 if p >= 6 else 1.5)
     yield from awkward(draw)
+    yield undetermined(draw(1000, 2000), draw(60, 100))
     yield from (row_by_row(draw(2, 6)), row_by_row(draw(7, 25)), small_with_errors())
     yield from (correlated(draw(low, high)) for low, high in ((100, 150), (200, 300), (800, 1200)))
 

@@ -19,6 +19,7 @@ NARROW = 400  # up to this many columns, a plain loop is quicker than LAPACK
 # Rows that are worked on together, so that they stay in the cache. They fill whole lines of it, but
 # not a power of two, or a tile's columns would compete for the same places there.
 TILE = 66 * LINE
+NO_MIRROR = 0.0, np.inf  # the reflection that leaves an empty row of T, and the tile, as they are
 
 
 class Triangle(NamedTuple):
@@ -92,7 +93,7 @@ def _mirror(T: Array, j: int, v: Array) -> tuple[float, float]:
         for i in range(len(v)):
             unit = unit if abs(v[i]) <= unit else abs(v[i])
         if unit == 0 and below == 0:
-            return 0.0, np.inf
+            return NO_MIRROR
         for i in range(len(v)):
             v[i] /= unit
         top, below = top / unit, dot(v, v)
@@ -110,18 +111,19 @@ def _share(T: Array, j: int, k: int, product: float, mirror: tuple[float, float]
 
 
 @helper("contract", "reassoc")
-def _reflect(T: Array, tile: Array, m: int) -> None:
+def _reflect(T: Array, tile: Array, m: int, paired: bool) -> None:
     """Fold the m rows of a tile into T. By Proposition 9.5, T stands for all the rows before.
 
-    The reflections go in pairs, so that each later column is read and written half as often.
+    If the reflections are ``paired``, each later column is read and written half as often. That
+    loses a gift of the first tile: there, a column of ones centres the others without rounding.
     """
-    for j in range(0, len(T), 2):
+    for j in range(0, len(T), 2 if paired else 1):
         v = tile[j, :m]
         first = _mirror(T, j, v)
         if j + 1 < len(T):
             w = tile[j + 1, :m]
             add(_share(T, j, j + 1, dot(v, w), first), v, w)
-            second, overlap = _mirror(T, j + 1, w), dot(v, w)
+            second, overlap = _mirror(T, j + 1, w) if paired else NO_MIRROR, dot(v, w)
             for k in range(j + 2, len(T)):
                 column, a, b = tile[k], 0.0, 0.0
                 for i in range(uint64(m)):
@@ -140,7 +142,7 @@ def _absorb(X: Array, y: Array, w: Array, skip: bool, T: Array, tile: Array) -> 
         m = size if size < len(y) - start else len(y) - start
         transpose(X, y, start, m, tile)
         used += _weigh(w[start:], skip, tile, m)
-        _reflect(T, tile, m)
+        _reflect(T, tile, m, start > 0)
     return used
 
 

@@ -58,7 +58,8 @@ def _leftover(
             r[i], r_low[i] = _add_product(0.0, w[start + i] * r_low[i], w[start + i], r[i])
         for i in range(m if np.isnan(dot(r[:m], r)) else 0):
             if np.isnan(r[i]):  # the row is skipped
-                tile[:, i], r_low[i] = 0.0, 0.0
+                for j in range(p + 1):
+                    tile[j, i] = r_low[i] = 0.0
         for j in range(p):
             if not twice:
                 gradient[j] += dot(r[:m], tile[j])

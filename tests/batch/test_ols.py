@@ -248,3 +248,12 @@ def test_a_test_without_full_rank_is_that_of_the_independent_columns():
         fit = ols(np.column_stack([X, 0.3 * X[:, 0]]), y)
     theirs = sm.OLS(y, X).fit().f_test(([[1, 1, 0]], [2]))
     assert_allclose(fit.f_test([1, 1, 0, 0.3], 2).statistic, theirs.fvalue)
+
+
+@pytest.mark.parametrize("n", [30, 500])
+def test_a_large_mean_costs_the_standard_errors_no_digit(n):
+    rng = np.random.default_rng(n)
+    x, y = rng.normal(size=(n, 3)), rng.normal(size=n)
+    far = ols(np.column_stack([np.ones(n), 1e6 + x]), y)
+    near = sm.OLS(y, sm.add_constant((1e6 + x) - 1e6)).fit()  # the same slopes, well conditioned
+    assert digits(far.stderr[1:], near.bse[1:]) >= 13.5
