@@ -9,7 +9,8 @@ from numpy.typing import ArrayLike, NDArray
 lazy from scipy.special import fdtrc, stdtrit
 
 from lsbook import tolerances as tol
-from lsbook.batch.solution import Solution, rise
+from lsbook.batch.hypothesis import rise
+from lsbook.batch.solution import Solution
 from lsbook.inputs.arrays import Array, Names, as_floats
 from lsbook.inputs.labels import line_up, row_labels
 from lsbook.inputs.problems import as_coefficient_rows, as_constraints

@@ -10,7 +10,7 @@ EPS = sys.float_info.epsilon
 RANK = 8 * EPS
 #: The rounding of one elimination or rotation from a real entry, beside the terms behind it.
 ROUNDING = 16 * EPS
-#: The same in a combination of several rows or columns.
+#: The same in a combination of several columns.
 ACCUMULATED = 8 * ROUNDING
 #: The same after a whole back substitution, whose errors add up.
 SUBSTITUTED = 100 * ROUNDING
@@ -61,6 +61,8 @@ LARGE_FALL = 1.0
 PLAINLY_DEFINITE = 1e-3
 #: A row with no error from one with little: its standard deviation beside the median.
 NO_ERROR = 1e-13
+#: A combination of rows with no error that says something from one that is rounding.
+EMPTY_ROW = 4 * ROUNDING
 #: An error that the variance taken for zero can explain from one that it cannot, as a multiple.
 LEEWAY = 10
 #: The rounding in a computed covariance from a real entry, beside its largest entry.

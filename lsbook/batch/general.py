@@ -56,24 +56,26 @@ def gls(X: ArrayLike, y: ArrayLike, V: ArrayLike) -> Fit:
     white = errors.white(data)
     solution = solve(factor(Rows(white[:, :-1], white[:, -1])))
     if not errors.plain or solution.null or solution.magnification * tol.PLAINLY_DEFINITE > 1:
-        solution = _solve_in_basis(errors, data, white)
+        first = solve(factor(Rows(data[:, :-1], data[:, -1])))
+        solution = _solve_in_basis(errors, data, white, first)
     coef, residuals, _ = refine(rows, solution, True, errors.weigh)
     left = errors.white(standard := errors.standardise(residuals))
     if len(left) < n:
-        _require_possible(errors, abs(data) @ np.append(abs(coef), 1), standard, left)
+        terms = abs(data) @ np.append(abs(coef) + abs(first.coef), 1)
+        _require_possible(errors, terms, standard, left)
     return warn_of_rank(Fit(solution, coef, residuals, left, rows.names))
 
 
-def _solve_in_basis(errors: Whitening, data: Array, white: Array) -> Solution:
+def _solve_in_basis(errors: Whitening, data: Array, white: Array, first: Solution) -> Solution:
     """Solve when the rank of X or of V is in doubt, since whitening magnifies rounding.
 
-    A first fit ignores the correlations. It settles the rank, and gives a basis G in which the
-    columns are orthonormal. What remains is to find β = Gγ.
+    The ``first`` fit has ignored the correlations. It settles the rank, and gives a basis G in
+    which the columns are orthonormal. What remains is to find β = Gγ.
     """
-    first, exact = solve(factor(Rows(data[:, :-1], data[:, -1]))), errors.exact(data, white)
     G, R, m, constraints = first.root, white[:, :-1], len(white), None
-    if len(exact):  # keep those that are independent by more than their rounding and their variance
-        rounding = tol.ACCUMULATED * norm(abs(data[m:, :-1]) @ abs(G), axis=1)
+    if len(exact := errors.exact(data, white)):
+        # Keep the exact rows that are independent by more than their rounding and their variance.
+        rounding = tol.EMPTY_ROW * norm(abs(data[m:, :-1]) @ abs(G), axis=1)
         noise = rounding + errors.neglected * norm(R @ G)
         T, order = qr((exact[:, :-1] @ G).T / np.where(noise, noise, 1), mode="r", pivoting=True)
         kept = exact[order[: np.count_nonzero(abs(T.diagonal()) > 1)]]

@@ -52,11 +52,11 @@ def transpose(X: Array, y: Array, start: int, m: int, block: Array) -> None:
 def _weigh(w: Array, skip: bool, block: Array, m: int) -> int:
     """Multiply each of m rows by √w, or by 0 if it is skipped, and count those that take part."""
     used = m
-    for i in range(m if skip or len(w) else 0):
+    for i in range(m):
         weight = w[i] if len(w) else 1.0
         absent = skip and weight != weight
-        for j in range(len(block) if skip else 0):
-            absent |= block[j, i] != block[j, i]
+        for j in range(len(block)):
+            absent |= skip and block[j, i] != block[j, i]
         root = np.sqrt(0.0 if absent and not weight < 0 and weight != np.inf else weight)
         for j in range(len(block)):
             block[j, i] = 0.0 if absent and block[j, i] != block[j, i] else root * block[j, i]
@@ -82,10 +82,10 @@ def add(multiple: float, short: Array, long: Array) -> None:
 
 @helper("contract")
 def _mirror(T: Array, j: int, v: Array) -> tuple[float, float]:
-    """Put in T[j, j] the length of that entry and the column v together.
+    """Find the reflection that folds the column v into T[j, j], and put the new length there.
 
-    The reflection along (head, v) does so, but for the sign. Returns head, and half the square of
-    that vector's length.
+    A reflection along m takes any column c to c − m·(m′c)/(m′m/2). With m = (head, v), where head
+    is T[j, j] plus that length, it leaves only zeros below the top. Returns head and m′m/2.
     """
     top, below, unit = T[j, j], dot(v, v), 1.0
     if not 1 / tol.SAFE_SQUARES < top * top + below < tol.SAFE_SQUARES:
@@ -105,8 +105,9 @@ def _mirror(T: Array, j: int, v: Array) -> tuple[float, float]:
 @helper("contract", inline=True)
 def _share(T: Array, j: int, k: int, product: float, mirror: tuple[float, float]) -> float:
     """Reflect T[j, k], given its column's product with v. Returns the multiple of v to add."""
-    share = (mirror[0] * T[j, k] + product) / mirror[1]
-    T[j, k] = share * mirror[0] - T[j, k]  # with the sign turned, to keep the diagonal positive
+    head, half_square = mirror
+    share = (head * T[j, k] + product) / half_square
+    T[j, k] = share * head - T[j, k]  # with the sign turned, to keep the diagonal positive
     return -share
 
 
@@ -121,17 +122,17 @@ def _reflect(T: Array, tile: Array, m: int, paired: bool) -> None:
         v = tile[j, :m]
         first = _mirror(T, j, v)
         if j + 1 < len(T):
-            w = tile[j + 1, :m]
-            add(_share(T, j, j + 1, dot(v, w), first), v, w)
-            second, overlap = _mirror(T, j + 1, w) if paired else NO_MIRROR, dot(v, w)
+            u = tile[j + 1, :m]
+            add(_share(T, j, j + 1, dot(v, u), first), v, u)
+            second, overlap = _mirror(T, j + 1, u) if paired else NO_MIRROR, dot(v, u)
             for k in range(j + 2, len(T)):
                 column, a, b = tile[k], 0.0, 0.0
                 for i in range(uint64(m)):
-                    a, b = a + v[i] * column[i], b + w[i] * column[i]
+                    a, b = a + v[i] * column[i], b + u[i] * column[i]
                 a = _share(T, j, k, a, first)
-                b = _share(T, j + 1, k, b + a * overlap, second)
+                b = _share(T, j + 1, k, b + a * overlap, second)  # u′(column + a·v)
                 for i in range(uint64(m)):
-                    column[i] += a * v[i] + b * w[i]
+                    column[i] += a * v[i] + b * u[i]
 
 
 @kernel(MATRIX, COLUMN, VECTOR, BOOL, OWN_2, OWN_2)
@@ -141,7 +142,7 @@ def _absorb(X: Array, y: Array, w: Array, skip: bool, T: Array, tile: Array) -> 
     for start in range(0, len(y), size):
         m = size if size < len(y) - start else len(y) - start
         transpose(X, y, start, m, tile)
-        used += _weigh(w[start:], skip, tile, m)
+        used += _weigh(w[start:], skip, tile, m) if skip or len(w) else m
         _reflect(T, tile, m, start > 0)
     return used
 
@@ -164,7 +165,7 @@ def _pool(process: int) -> ThreadPoolExecutor:
 def in_parts[T](work: Callable[[slice], T], X: Array) -> list[T]:
     """Call ``work`` on consecutive parts of the rows, on as many cores as there are.
 
-    The parts depend on the size of X alone, so every computer gets the same numbers.
+    The parts depend on the size of X alone, so the number of cores never changes a result.
     """
     if X.size < 2**18:
         return [work(slice(None))]

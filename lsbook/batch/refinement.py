@@ -54,12 +54,13 @@ def _leftover(
                     r[i] += tile[j, i] * minus_coef
         for i in rows:
             residuals[start + i] = r[i] + r_low[i]
-        for i in range(uint64(m if len(w) else 0)):
-            r[i], r_low[i] = _add_product(0.0, w[start + i] * r_low[i], w[start + i], r[i])
-        for i in range(m if np.isnan(dot(r[:m], r)) else 0):
-            if np.isnan(r[i]):  # the row is skipped
-                for j in range(p + 1):
-                    tile[j, i] = r_low[i] = 0.0
+        if len(w):
+            for i in rows:
+                r[i], r_low[i] = _add_product(0.0, w[start + i] * r_low[i], w[start + i], r[i])
+        if np.isnan(dot(r[:m], r)):  # some rows are skipped
+            for i in rows:
+                if np.isnan(r[i]):
+                    tile[:, i], r_low[i] = 0.0, 0.0
         for j in range(p):
             if not twice:
                 gradient[j] += dot(r[:m], tile[j])
@@ -67,8 +68,7 @@ def _leftover(
             for i in rows:
                 x = tile[j, i]
                 high[j, i], low[j, i] = _add_product(high[j, i], low[j, i] + x * r_low[i], x, r[i])
-        for i in rows:
-            r_low[i] = 0.0
+        r_low[:] = 0.0
     for j in range(p if twice else 0):
         total = error = 0.0
         for i in range(len(r)):
@@ -82,6 +82,7 @@ def leftover(rows: Rows, coef: Array, scale: Array, twice: bool = True) -> tuple
     With ``twice``, every sum is carried in twice the working precision.
     """
     (n, p), X, y, w = rows.X.shape, rows.X, np.ascontiguousarray(rows.y), rows.weights
+    # The tile is short for few rows, to be quick to clear, and for many columns, to stay cached.
     residuals, size = np.empty(n), 16 + 16 * min(n // 128, 2**7 // p, 32)
 
     def gradient(part: slice) -> Array:

@@ -1,4 +1,4 @@
-"""Solve: read the estimate off the triangle (Theorem 9.2), whatever its rank and constraints."""
+"""Solve: judge the triangle's rank, and read the estimate off it (Theorem 9.2)."""
 
 from typing import NamedTuple
 
@@ -47,7 +47,7 @@ def solve(
     scale = np.ldexp(1.0, -np.frexp(column_sizes(A, sizes) if constraints else sizes)[1])
     tolerance = tol.RANK * max(p, triangle.used**0.5)
     if not constraints:
-        coef, root, null = _solve_free(R * scale, z, scale, tolerance)
+        coef, root, null = _rank_and_solve(R * scale, z, scale, tolerance)
         return shortest(Solution(coef, root, A.T, null, R, scale, A, b))
 
     # Theorem 2.6: β = Gb + Nz meets the constraints for any z, and z is an unconstrained problem.
@@ -56,7 +56,7 @@ def solve(
     reduced = factor(Rows(N.seen_by(R) * free_scale, z - R.dot(coef))).T
     if len(b) > 1:  # elimination may have let the entries of N grow, and their rounding with them
         tolerance *= abs(N.C * free_scale / scale[N.basic, None]).max(initial=1)
-    moves, root, null = _solve_free(reduced[:, :-1], reduced[:, -1], free_scale, tolerance)
+    moves, root, null = _rank_and_solve(reduced[:, :-1], reduced[:, -1], free_scale, tolerance)
     coef, root = coef + N.times(moves), N.times(root)
     if null:
         C = np.vstack([null.cleanly_seen_by(N.C), null.C])
@@ -68,7 +68,7 @@ def solve(
     return shortest(Solution(coef, root, restore, null, R, scale, A, b))
 
 
-def _solve_free(
+def _rank_and_solve(
     M: Array, z: Array, scale: Array, tolerance: float
 ) -> tuple[Array, Array, NullSpace | None]:
     """Minimise ‖Mγ − z‖ for β = scale·γ. Returns β, its root and the null space, as in Solution."""
@@ -116,24 +116,3 @@ def shortest(solution: Solution) -> Solution:
     moves[null.free] = null.C.T @ basic
     coef, root, restore = np.split(moves, [1, 1 + solution.root.shape[1]], axis=1)
     return solution._replace(coef=coef[:, 0], root=root, restore=restore)
-
-
-def rise(solution: Solution, coef: Array, A: Array, b: Array) -> tuple[float, int]:
-    """Return the rise in the sum of squares under an estimable Aβ = b, and its degrees of freedom.
-
-    It is the least ‖Rd‖² over the steps d that reach the hypothesis. Inverting A·cov·A′ would give
-    the same, but cov is an inverse already, and going back loses digits in proportion to κ.
-    """
-    imposed = len(solution.b)
-    A, b = np.vstack([solution.A, A]), np.append(solution.b, b)
-    spread = abs(solution.root).max(axis=1, initial=0)
-    solved = eliminate(A, 1 / column_sizes(A, 1 / np.where(spread > 0, spread, np.inf)))
-    if solved.conflicts(A, b, coef).any():
-        raise ValueError("A and b are inconsistent, in themselves or with the fit's constraints.")
-    rows = solved.independent
-    if not (new := rows >= imposed).any():
-        raise ValueError("A and b say nothing that the fit does not already impose.")
-    moving = solution.null.basic if solution.null else slice(None)
-    R, gap = solution.R[:, moving], (b - A @ coef)[rows] * new
-    step = solve(factor(Rows(R, np.zeros(len(R)))), (A[rows][:, moving], gap)).coef
-    return float(np.sum((R @ step) ** 2)), int(new.sum())

@@ -98,7 +98,7 @@ class ARMAX:
         *, offset: float = 0.0, inputs: Names = None,
     ) -> None:  # fmt: skip
         self.a, self.c = _coefficients(a, "a"), _coefficients(c, "c")
-        if hasattr(b, "columns") and b.index.dtype.kind != "i":  # a row for each input, by name
+        if hasattr(b, "iloc") and b.ndim == 2 and b.index.dtype.kind != "i":  # rows are inputs
             b = line_up(b.T, "b", columns=(inputs := inputs or column_labels(b.T))).T
         self.b = np.array(require_finite(as_floats([] if b is None else b, "b"), "b"), ndmin=1)
         if self.b.ndim > 2:

@@ -1,7 +1,6 @@
 """Fit a difference equation to a record of inputs and outputs."""
 
 from functools import partial
-from operator import attrgetter
 from typing import Any
 
 from numpy.typing import ArrayLike
@@ -10,7 +9,7 @@ from lsbook.batch.estimators import fit_rows
 from lsbook.fit import Fit
 from lsbook.identification.armax import ARMAX
 from lsbook.identification.extended import ELSPath
-from lsbook.identification.likelihood import Likelihood
+from lsbook.identification.prediction_error import Likelihood
 from lsbook.identification.regression import Regression
 from lsbook.inputs.problems import Rows
 
@@ -111,7 +110,7 @@ def pem(
         e = best.W[-1]
         fit = ModelFit(best.solution, best.coef, likelihood.by_sample(e)[part], e, rows.names)
         fit.dof -= nc * len(problem.runs)  # the noise before each run is no observation
-    spread = partial(attrgetter("cov", "sigma2", "dof"), fit)
+    spread = partial(tuple, (fit.cov, fit.sigma2, fit.dof))  # only `els` must put off finding it
     fit.model = problem.model(fit.coef, fit.determined, spread)
     if nc and len(problem.runs) > 1:  # the estimates of e are slightly coloured where a run starts
         fit.residuals = rows.y - fit.model.predict(u, y, missing=missing, exact=True)[part]

@@ -1,6 +1,6 @@
 """The loop of extended least squares, and the size of its error."""
 
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import pairwise, starmap
 
 import numpy as np
@@ -9,7 +9,7 @@ lazy from scipy.signal import lfilter
 from lsbook import tolerances as tol
 from lsbook.compiled import FLOAT, INDEXES, INT, OWN_2, VECTOR, kernel
 from lsbook.identification.armax import Spread, invertible
-from lsbook.identification.likelihood import Likelihood
+from lsbook.identification.prediction_error import Likelihood
 from lsbook.identification.regression import Regression
 from lsbook.inputs.arrays import Array, Indexes, require
 from lsbook.inputs.problems import Rows
@@ -33,7 +33,8 @@ def _extend(
         if forgetting < 1:
             forget(F, p, forgetting, k)
         w = read(X, y, y[:0], k, order, work[ROW])  # NaN in a gap
-        # The residual after the update is the prediction error times the weight left over.
+        # The residual after the update is the prediction error times the weight left over. There
+        # are no constraints, but for a literal 0 Numba would compile `add_row` a second time.
         residual = add_row(F, p, 0 * k, work, w) * work[ROW, p] if w > 0 else 0.0
         estimate(F, order, work, coefs[k])
         size = max(forgetting * size, abs(y[k]) if w > 0 else 0.0)
@@ -55,7 +56,8 @@ class ELSPath(Path):
         for name, values in (("y", rows.y), ("u", rows.X)):
             require(~(abs(values) >= tol.LARGEST), values, name, "That is too large. Rescale it.")
         super().__init__(Options(len(problem.names), forgetting, missing="skip"), rows)
-        self.model = problem.model(self.coef[-1], ~np.isnan(self.coef[-1]), self._spread)
+        spread = partial(getattr, self, "_spread")  # found when the model first needs it
+        self.model = problem.model(self.coef[-1], ~np.isnan(self.coef[-1]), spread)
 
     def _run(self, stream: Stream) -> None:
         (n, p), noise, runs = self.coef.shape, self._problem.noise, self._problem.runs
@@ -90,9 +92,10 @@ class ELSPath(Path):
         sigma2 = np.where((found.sigma2 > 0) & (found.rounding == 0), found.sigma2, np.inf)
         return found._replace(variance=found.variance + distance**2 / sigma2[:, None])
 
+    @cached_property
     def _spread(self) -> Spread:
         stream = Stream(self._options, self._refined._rows)
         stream.feed(self._refined._rows, stream.coef)
-        cov, sigma2, dof = stream.spread()
+        cov, sigma2, dof = stream.latest_covariance()
         distance = np.nan_to_num(self.coef[-1] - stream.coef[0])
         return np.nan_to_num(cov) + np.outer(distance, distance), sigma2, dof

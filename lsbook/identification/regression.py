@@ -1,6 +1,7 @@
 """Write a record as a regression on its own past."""
 
 from collections.abc import Callable
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -31,7 +32,8 @@ class Regression:
         if m == 0 and np.any(nb):
             raise ValueError(f"nb is {nb}, but there is no input. With u=None, nb must be 0.")
         nb, delays = per_input(nb, "nb", m), per_input(delay, "delay", m)
-        terms = [(f"a{lag}", -outputs, lag) for lag in range(1, na + 1)]
+        minus_y = -outputs
+        terms = [(f"a{lag}", minus_y, lag) for lag in range(1, na + 1)]
         for i in range(m):
             suffix = f" (u{i + 1})" if m > 1 else ""
             terms += [(f"b{j + 1}{suffix}", inputs[:, i], delays[i] + j) for j in range(nb[i])]
@@ -47,12 +49,13 @@ class Regression:
                 f"them that the equation uses. These orders need {p + nc} such samples."
             )
 
-        self.X, self.y = np.full((p, n), np.nan).T, outputs.copy()
+        self.X, self.y = np.zeros((p, n)).T, outputs.copy()
         self.noise = noise = slice(len(terms), len(terms) + nc)
-        for run in self.runs:
-            for j, (_, signal, lag) in enumerate(terms):
-                self.X[run, j] = signal[run.start - lag : run.stop - lag]
-            self.X[run, noise], self.X[run, noise.stop :] = 0.0, 1.0
+        for j, (_, signal, lag) in enumerate(terms):
+            self.X[first:, j] = signal[first - lag : n - lag]
+        self.X[:, noise.stop :] = 1.0
+        for before, after in pairwise([slice(0), *self.runs, slice(n, n)]):
+            self.X[before.stop : after.start] = np.nan
         if sum(nb):
             _require_excitation(self.X[:, [*range(na, noise.start), *range(noise.stop, p)]])
         self._orders, self._delay, self._inputs = [na, *nb], delay, column_labels(u)

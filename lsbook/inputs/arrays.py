@@ -12,8 +12,6 @@ type Array = NDArray[np.float64]
 type Indexes = NDArray[np.int64]
 type Names = list[str] | None
 
-MASKED = {np.ma.MaskedArray, type(np.ma.masked)}
-
 
 def _place(index: tuple[int, ...], names: Any) -> str:
     if len(index) < 2:
@@ -31,7 +29,7 @@ def as_floats(value: Any, name: str) -> Array:
         if all(kind.kind in "fiub" for kind in ([value.dtype] if value.ndim < 2 else value.dtypes)):
             return value.to_numpy(dtype=float, na_value=np.nan)
         value = value.astype(object)  # or NumPy would make an integer of a missing category
-    elif isinstance(value, Sequence) and MASKED & set(map(type, value)):
+    elif isinstance(value, Sequence) and any(map(_has_mask, set(map(type, value)))):
         value = [as_floats(item, name) for item in value]  # or NumPy would drop the masks
     try:
         array = np.asarray(value)
@@ -52,6 +50,10 @@ def as_floats(value: Any, name: str) -> Array:
                 "Convert text and dates to numbers first."
             )
     return numbers
+
+
+def _has_mask(kind: type) -> bool:
+    return issubclass(kind, np.ma.MaskedArray)
 
 
 def as_vector(value: Any, name: str) -> Array:

@@ -43,7 +43,8 @@ def require_oldest_first(name: str, index: Any) -> None:
 def holes(name: str, index: Any, skip: bool) -> list[int]:
     """Return the rows that follow a hole, if ``skip`` allows any.
 
-    Apart from those, times must rise in equal steps, or by the calendar that the index declares.
+    Apart from those, times must rise in equal steps, or be such times rounded, or follow the
+    calendar that the index declares.
     """
     steps = _steps(index)
     _refuse(name, index, ~(steps > 0), "time must rise, oldest first")

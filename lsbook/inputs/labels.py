@@ -10,24 +10,27 @@ from lsbook.inputs.arrays import Array, Names, as_floats
 type RowLabels = tuple[str, Any] | None
 
 
-def _as_table(value: Any) -> Any:
-    """Make a DataFrame of a list of Series, as pandas would: their names label its rows."""
-    if isinstance(value, (list, tuple)) and value and hasattr(value[0], "to_frame"):
-        return type(value[0].to_frame())(list(value))
-    return value
+def as_table(value: Any) -> Any:
+    """Make a DataFrame of a list of pandas Series, whose names label its rows."""
+    first: Any = value[0] if isinstance(value, (list, tuple)) and value else None
+    if not (hasattr(first, "iloc") and first.ndim == 1):
+        return value
+    rows = [line_up(row, "A row", columns=column_labels(first, one_row=True)) for row in value]
+    names = None if first.name is None else [getattr(row, "name", None) for row in value]
+    return type(first.to_frame())(as_floats(rows, "The list"), names, first.index)
 
 
 def row_labels(**arguments: Any) -> RowLabels:
     """Return the row labels of the first argument that has some."""
     for name, value in arguments.items():
-        if hasattr(value, "iloc") or _as_table(value) is not value and value[0].name is not None:
-            return name, _as_table(value).index
+        if hasattr(value, "iloc") or as_table(value) is not value and value[0].name is not None:
+            return name, as_table(value).index
     return None
 
 
 def column_labels(value: Any, *, one_row: bool = False) -> Names:
     """Return the labels of a table's columns. With ``one_row``, a Series is a row of a table."""
-    if hasattr(value := _as_table(value), "columns"):
+    if hasattr(value := as_table(value), "columns"):
         return [str(label) for label in value.columns]
     return [str(label) for label in value.index] if one_row and hasattr(value, "iloc") else None
 
@@ -40,7 +43,7 @@ def line_up(value: Any, name: str, rows: RowLabels = None, columns: Names = None
     """
     if type(value) is np.ndarray:
         return as_floats(value, name)
-    array = as_floats(value := _as_table(value), name)
+    array = as_floats(value := as_table(value), name)
     if rows and hasattr(value, "iloc") and not value.index.equals(rows[1]):
         raise ValueError(
             f"{rows[0]} and {name} have different indexes, which begin {rows[1][:3].tolist()} and "

@@ -7,7 +7,7 @@ from scipy.linalg import lapack
 
 from lsbook import tolerances as tol
 from lsbook.inputs.arrays import Array, Names, as_matrix, as_vector, require, require_finite
-from lsbook.inputs.labels import RowLabels, column_labels, line_up, row_labels
+from lsbook.inputs.labels import RowLabels, as_table, column_labels, line_up, row_labels
 
 UNWEIGHTED = np.empty(0)  # stands for a weight of 1 on every row
 
@@ -84,10 +84,11 @@ def as_constraints(A: Any, b: Any, p: int, names: Names = None) -> tuple[Array, 
 
 def as_covariance(value: Any, name: str, names: Names = None) -> Array:
     """Convert a square matrix, whose triangles may differ by rounding and no more."""
-    if hasattr(value, "iloc"):  # both axes follow the names, or else the labels that it has
+    if hasattr(value := as_table(value), "iloc"):  # both axes follow the names, or else its labels
         numbered = value.index.tolist() == list(range(len(value)))
-        headed = numbered and set(value.columns) != set(value.index)
-        names = names or column_labels(value if headed else value.T)
+        if numbered and set(value.columns) != set(value.index):  # a header serves the rows too
+            value = value.set_axis(value.columns)
+        names = names or column_labels(value.T)
         rows = type(value)(line_up(value, name, columns=names).T, columns=value.index)
         value = line_up(rows, name, columns=names).T
     if not ((matrix := line_up(value, name)) == matrix.T).all():

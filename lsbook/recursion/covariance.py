@@ -25,9 +25,9 @@ def _invert(factors: Array, order: Indexes, inverses: Array) -> None:
 class Covariance:
     """β̂ is U⁻¹ times U's last column, whose covariance is σ²D⁻¹, or σ²·spread if forgetting.
 
-    So for each factor, cov = sigma2 · left @ inverse.T. ``rounding`` is how far rounding may have
-    moved the data, if that explains the residuals, or else 0. The factors include the rows of the
-    ``prior``, with the weights ``faded``.
+    So for each factor, cov = sigma2 · left @ inverse.T, in the user's order of coefficients.
+    ``rounding`` is how far rounding may have moved the data, if that explains the residuals, or
+    else 0. The factors include the rows of the ``prior``, with the weights ``faded``.
     """
 
     @np.errstate(all="ignore")  # no degrees of freedom yet, or an overflow inside a window

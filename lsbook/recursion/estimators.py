@@ -107,7 +107,7 @@ class RecursiveLS:
     def cov(self) -> Array:
         """The estimated covariance of `coef`; see `Path.stderr`."""
         with self._lock:
-            return self._stream.spread()[0]
+            return self._stream.latest_covariance()[0]
 
     @property
     def stderr(self) -> Array:

@@ -48,7 +48,7 @@ def parts(F: Array, p: int) -> Parts:
 @helper(inline=True)
 def right_of(i: int, p: int) -> range:
     """The columns after i, up to y's. In a wide factor, the whole lines that hold them."""
-    line = LINE if p >= PADDED else 1
+    line = LINE if p >= PADDED else 1  # and `& -line` rounds down to a multiple of it
     return range(uint64((i + 1) & -line), uint64((p + line) & -line))
 
 

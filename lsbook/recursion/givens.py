@@ -109,6 +109,5 @@ def forget(F: Array, p: int, forgetting: float, time: int) -> None:
     f.totals[EXPECTED] *= forgetting
     f.totals[SQUARED] *= forgetting * forgetting
     if time % 256 == 0:  # what decays at rest would turn subnormal, which is slow
-        for row in F:
-            for j in range(len(row)):
-                row[j] = 0.0 if abs(row[j]) < tol.TINY else row[j]
+        for i in range(F.size):
+            F.flat[i] = 0.0 if abs(F.flat[i]) < tol.TINY else F.flat[i]

@@ -69,10 +69,10 @@ class Path:
         """
         stream, (X, _, w, _) = Stream(self._options, self._rows), self._rows
         w = np.where(w > 0, w, np.nan) if len(w) else np.ones(1)
-        spread = [stream.covariance(stream.factor[None]).variance(X[:1])]
+        variances = [stream.covariance(stream.factor[None]).variance(X[:1])]
         for part, now in stream.covariances(self._rows.take(slice(-1))):
-            spread.append(now.variance(X[1:][part]))
-        return self.errors / np.sqrt(np.concatenate(spread) + 1 / w)
+            variances.append(now.variance(X[1:][part]))
+        return self.errors / np.sqrt(np.concatenate(variances) + 1 / w)
 
     @property
     def sigma2(self) -> Array:

@@ -101,7 +101,7 @@ class Stream:
         faded = self.options.forgetting ** np.arange(self.time + 1 - len(factors), self.time + 1.0)
         return Covariance(factors, self.order, self.prior, faded)
 
-    def spread(self) -> tuple[Array, float, float]:
+    def latest_covariance(self) -> tuple[Array, float, float]:
         """Return the covariance of the latest estimate, σ̂², and its degrees of freedom."""
         now = self.covariance(self.factor[None])
         half = now.sigma2[0] / 2 * now.left[0] @ now.inverse[0].T

@@ -77,16 +77,15 @@ def slide(
         saved[p + 1] = read(X, y, weights, k, order, saved)
         oldest = now + 1 - window if now >= window else 0
         whole = (oldest + chunk - 1) // chunk  # the first chunk that lies wholly in the window
-        stage = (whole - 1) % chunks
-        if oldest == 0 or (oldest - 1) % chunk:
-            _add_saved(core, p, r, work, saved)
-            if oldest:
-                _add_saved(newer, p, r, work, saved)
-        elif stage:
+        stage = (whole - 1) % chunks  # which stored factor begins there
+        if oldest:
             _add_saved(newer, p, r, work, saved)
+        if oldest == 0 or (oldest - 1) % chunk:  # the start is still in the same chunk
+            _add_saved(core, p, r, work, saved)
+        elif stage:
             copy(factors[STORED + stage], core)
             _merge(core, newer, p, r, work)
-        else:
+        else:  # none is left, so rebuild them
             copy(factors[EMPTY], newer)
             copy(factors[START], core)
             for t in range(now, whole * chunk - 1, -1):

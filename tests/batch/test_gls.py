@@ -140,3 +140,9 @@ def test_levelling_network_gives_ghilanis_figures():
 def test_an_impossible_model_is_refused(V, message):
     with pytest.raises(ValueError, match=message):
         gls([1, 1], [1, 3], V)
+
+
+def test_nearly_dependent_columns_and_one_error_in_very_different_units_are_possible():
+    error = np.array([20, 0, -1e-6])
+    fit = gls([[1, 1.0000002], [2, 1.9999997], [1, 0.9999997]], error, np.outer(error, error))
+    assert_allclose(fit.coef, 0, atol=1e-6)

@@ -123,6 +123,23 @@ def test_the_names_of_listed_series_label_their_rows():
             call()
 
 
+@pytest.mark.parametrize("other", [Series({"a": 1}), Series({"a": 1, "c": 0})])
+def test_a_list_of_series_gains_no_missing_values(other):
+    with pytest.raises(ValueError, match="has columns"):
+        ols([Series({"a": 1, "b": 0}), other], Y, missing="skip")
+
+
+def test_a_list_may_mix_series_and_plain_rows():
+    assert_allclose(ols([Series({"a": 1, "b": 0}), [0, 1]], Y).coef, [1, 2])
+
+
+def test_a_prior_covariance_may_be_a_list_of_labelled_rows():
+    P0 = DataFrame([[4, 1], [1, 2]], ["a", "b"], ["a", "b"])
+    expected = np.linalg.solve(np.eye(2) + np.linalg.inv(P0), Y)
+    for rows in [P0.loc["b"], P0.loc["a"]], [Series({"b": 2, "a": 1}), Series({"a": 4, "b": 1})]:
+        assert_allclose(recursive(X, Y, prior=(0, rows)).coef[-1], expected)
+
+
 def test_a_table_of_b_names_the_inputs():
     b, U = DataFrame([[5], [1]], ["heat", "fan"]), DataFrame({"fan": [1, 0], "heat": [0, 0]})
     for inputs in None, ["fan", "heat"]:
