@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 lazy from scipy.special import fdtrc, stdtrit
 
 from lsbook import tolerances as tol
+from lsbook.batch.householder import sum_of_squares
 from lsbook.batch.hypothesis import rise
 from lsbook.batch.solution import Solution
 from lsbook.inputs.arrays import Array, Names, as_floats
@@ -67,8 +68,7 @@ class Fit:
         # `white` are the residuals of the rows that take part, weighted or whitened. `weights` are
         # as in Rows, or None if the whitening has mixed the rows.
         self.coef, self.residuals, self.multipliers = coef, residuals, np.empty(0)
-        # Not by BLAS, whose threads would go on spinning while the next fit needs the cores.
-        self.rss = float(np.einsum("i,i", white, white))
+        self.rss = sum_of_squares(white)
         self.rank = len(solution.null.basic) if solution.null else len(coef)
         self.dof = len(white) - solution.root.shape[1]
         self.names = labels or [f"x{j}" for j in range(len(coef))]

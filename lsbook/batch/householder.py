@@ -73,6 +73,12 @@ def dot(short: Array, long: Array) -> float:
     return total
 
 
+@kernel(COLUMN)
+def sum_of_squares(v: Array) -> float:
+    """Not by BLAS, whose threads would go on spinning while the next fit needs the cores."""
+    return dot(v, v)
+
+
 @helper("contract", inline=True)
 def add(multiple: float, short: Array, long: Array) -> None:
     """Add a multiple of the first vector to the second."""
