@@ -1,6 +1,7 @@
 import multiprocessing
 import sys
 import tracemalloc
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pandas as pd
@@ -169,6 +170,16 @@ def test_a_forked_process_fits_large_data_as_its_parent_does():
     with multiprocessing.get_context("fork").Pool(1) as pool:
         there = pool.apply_async(ols, (X[:, :3], X[:, 3])).get(timeout=120)
     assert there.coef.tolist() == here.coef.tolist()
+
+
+def test_large_fits_from_several_threads_are_the_same_to_the_last_bit():
+    rng = np.random.default_rng(0)
+    X, ys = rng.normal(size=(100_000, 4)), rng.normal(size=(12, 100_000))
+    with ThreadPoolExecutor(4) as pool:
+        together = list(pool.map(lambda y: ols(X, y), ys))
+    for fit, y in zip(together, ys):
+        assert_array_equal(fit.residuals, ols(X, y).residuals)
+        assert_allclose(fit.coef, np.linalg.lstsq(X, y)[0], atol=1e-15)
 
 
 def test_every_layout_gives_the_same_fit_and_stays_unchanged():
