@@ -84,7 +84,11 @@ def waiting() -> Iterator[list[str]]:
             ("first `recursive` in a later process", call.format(""), 1),
             ("first use of a window on a new install", call.format(", window=2"), 5),
             ("first `ols` on a new install", "lsbook.ols([1, 2], [1, 2])", 5),
-            ("first `els` on a new install", "lsbook.els(None, [1, 3, 2, 5, 4, 9], 1, 0, 1)", 5),
+            (
+                "first `els` on a new install",
+                "lsbook.els(range(6), [1, 3, 2, 5, 4, 9], 1, 1, 1)",
+                5,
+            ),
         ):
             with tempfile.TemporaryDirectory() as empty:
                 place = cache if "`recursive`" in name else empty
