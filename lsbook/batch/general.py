@@ -82,7 +82,13 @@ def _solve_in_basis(errors: Whitening, data: Array, white: Array, first: Solutio
         first = first._replace(A=kept[:, :-1], b=kept[:, -1])
         constraints = (first.A @ G, first.b) if len(kept) else None
     gamma = solve(factor(Rows(R @ G, white[:, -1])), constraints, one_unit=bool(constraints))
-    return first._replace(coef=G @ gamma.coef, root=G @ gamma.root, restore=G @ gamma.restore, R=R)
+    restore = G @ gamma.restore
+    if np.any(abs(restore) @ (tol.EPS * abs(first.A) @ first.scale) > first.scale):
+        raise ValueError(
+            "The rows that V leaves without error so nearly repeat each other that rounding would "
+            "leave no correct digit in the estimate."
+        )
+    return first._replace(coef=G @ gamma.coef, root=G @ gamma.root, restore=restore, R=R)
 
 
 def _require_possible(errors: Whitening, terms: Array, residuals: Array, white: Array) -> None:
@@ -95,5 +101,6 @@ def _require_possible(errors: Whitening, terms: Array, residuals: Array, white: 
         raise ValueError(
             f"This model cannot have produced y. V is singular, and leaves row {row} no error of "
             "its own, yet y there is inconsistent with the rest by "
-            f"{miss[worst] * errors.unit[row]:.3g}."
+            f"{miss[worst] * errors.unit[row]:.3g}. Rounding can also do this, if X is nearly "
+            "rank deficient once each row is divided by its standard deviation."
         )

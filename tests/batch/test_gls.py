@@ -146,3 +146,13 @@ def test_nearly_dependent_columns_and_one_error_in_very_different_units_are_poss
     error = np.array([20, 0, -1e-6])
     fit = gls([[1, 1.0000002], [2, 1.9999997], [1, 0.9999997]], error, np.outer(error, error))
     assert_allclose(fit.coef, 0, atol=1e-6)
+
+
+def test_exact_rows_that_rounding_has_spoilt_are_refused_and_not_solved():
+    """β = (3, 1, 2) exactly, but X in units of the errors has a condition number of 10¹⁴."""
+    X = np.array([[-3, -1, 0], [-1, -3, 2], [-2, 0, -2], [-2, -3, -3], [3, 2, 0]], float)
+    X[:, 1] = X[:, 0] + X[:, 1] / 2**27
+    sizes = 2.0 ** np.array([[-14], [15], [-16], [19], [3]])
+    B = sizes * [[-3, -2], [-1, -1], [-2, 3], [-1, -1], [-1, 0]]
+    with pytest.raises(ValueError, match="no correct digit"):
+        gls(X, X @ [3, 1, 2] - B[:, 0], B @ B.T)
