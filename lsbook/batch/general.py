@@ -54,8 +54,8 @@ def gls(X: ArrayLike, y: ArrayLike, V: ArrayLike) -> Fit:
     errors = Whitening(as_covariance(V, "V"))
     data = errors.standardise(np.column_stack([require_finite(rows.X, "X"), rows.y]))
     white = errors.white(data)
-    solution = solve(factor(Rows(white[:, :-1], white[:, -1])))
-    if not errors.plain or solution.null or solution.magnification * tol.PLAINLY_DEFINITE > 1:
+    solution = solve(factor(Rows(white[:, :-1], white[:, -1]))) if errors.plain else None
+    if solution is None or solution.null or solution.magnification * tol.PLAINLY_DEFINITE > 1:
         first = solve(factor(Rows(data[:, :-1], data[:, -1])))
         solution = _solve_in_basis(errors, data, white, first)
     coef, residuals, _ = refine(rows, solution, True, errors.weigh)

@@ -23,8 +23,9 @@ def as_table(value: Any) -> Any:
 def row_labels(**arguments: Any) -> RowLabels:
     """Return the row labels of the first argument that has some."""
     for name, value in arguments.items():
-        if hasattr(value, "iloc") or as_table(value) is not value and value[0].name is not None:
-            return name, as_table(value).index
+        table = as_table(value)
+        if hasattr(table, "iloc") and (table is value or value[0].name is not None):
+            return name, table.index
     return None
 
 
